@@ -1,0 +1,27 @@
+"""Language models in NumPy, open to inspection. `docs/python.md` is the manual of these names."""
+
+from .errors import BadLogitsError, LabError
+from .generation.experiment import Experiment
+from .generation.generate import generate, stream
+from .generation.run import Run, Step
+from .models.catalog import load
+from .models.model import Model
+from .sampling.chain import sample
+from .sampling.settings import PRESETS, Sampler
+from .transformer.config import Head
+
+__all__ = [
+    "PRESETS",
+    "BadLogitsError",
+    "Experiment",
+    "Head",
+    "LabError",
+    "Model",
+    "Run",
+    "Sampler",
+    "Step",
+    "generate",
+    "load",
+    "sample",
+    "stream",
+]

@@ -1,0 +1,1 @@
+"""An experiment goes in, a run comes out."""

@@ -1,0 +1,121 @@
+"""What an experiment gave: for each step the logits, every sampler stage, the draw and the attention."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Tokens, entropy
+from ..models.model import Model
+from ..sampling.chain import Trace
+from ..sampling.ranking import ranked
+from .experiment import Experiment
+from .loops import Loop, find_loop
+
+
+class Candidate(NamedTuple):
+    id: int
+    text: str
+    logit: float
+    p_model: float
+    p_final: float
+    cut_by: str | None
+
+
+class Odds(NamedTuple):
+    p_model: float  # of the token that was taken
+    p_final: float
+    bits: float  # the entropy of the model's whole distribution
+    p_leader: float  # the largest final probability: near 1, the draw has nothing to decide
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    id: int
+    text: str  # what it adds to the answer; "" while a character's bytes are incomplete
+    trace: Trace
+    attention: Floats | None  # [layers, heads, positions seen], of the step that chose this token
+    model: Model
+    forced: bool = False
+
+    @cached_property
+    def odds(self) -> Odds:
+        model, final = self.trace.p_model, self.trace.p_final
+        bits = float(entropy(model)) / math.log(2)
+        return Odds(float(model[self.id]), float(final[self.id]), bits, float(final.max()))
+
+    def top(self, count: int = 5) -> list[Candidate]:
+        """The model's likeliest tokens, and after them the one that was taken if it is not among them."""
+        logits, model, final = self.trace.logits, self.trace.p_model, self.trace.p_final
+        ids = [int(i) for i in ranked(logits, count) if logits[i] > -np.inf or i == self.id]
+        return [
+            Candidate(
+                i,
+                self.model.label(i),
+                float(logits[i]),
+                float(model[i]),
+                float(final[i]),
+                self.trace.cut_by(i),
+            )
+            for i in dict.fromkeys([*ids, self.id])
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    experiment: Experiment
+    steps: tuple[Step, ...] = ()
+    stop: str | None = None  # "end", "limit" or "context"; None while it is under way
+    progress: float = 0.0  # of the pass that is under way, such as reading a long prompt
+
+    def __repr__(self) -> str:
+        return f"Run(text={self.text!r}, stop={self.stop!r})"
+
+    @property
+    def text(self) -> str:
+        """The answer alone."""
+        return "".join(step.text for step in self.steps)
+
+    @property
+    def prompt_ids(self) -> Tokens:
+        return self.experiment.fed.ids
+
+    @cached_property
+    def ids(self) -> Tokens:
+        return tuple(step.id for step in self.steps)
+
+    @cached_property
+    def loop(self) -> Loop | None:
+        return find_loop(self.ids)
+
+    @property
+    def chance(self) -> float:
+        """How likely another seed is to give this very answer."""
+        return math.prod(step.odds.p_final for step in self.steps if not step.forced)
+
+    @property
+    def fork(self) -> int:
+        """The step at which the model was least sure."""
+        return max(range(len(self.steps)), key=lambda index: self.steps[index].odds.bits, default=0)
+
+    def to_dict(self, top: int = 5, attention: bool = False) -> dict[str, Any]:
+        """Plain data, fit for JSON."""
+        return {
+            "experiment": self.experiment.to_dict(),
+            "text": self.text,
+            "prompt_ids": list(self.prompt_ids),
+            "stop": self.stop,
+            "steps": [self._step_dict(step, top, attention) for step in self.steps],
+        }
+
+    def _step_dict(self, step: Step, top: int, attention: bool) -> dict[str, Any]:
+        fields: dict[str, Any] = {"id": step.id, "text": step.text, "forced": step.forced, "u": step.trace.u}
+        fields |= {"p_model": step.odds.p_model, "p_final": step.odds.p_final}
+        fields["top"] = [c._asdict() for c in step.top(top)[:top] if c.logit > -math.inf]
+        if attention:
+            rows = step.attention
+            heads = self.experiment.model.heads
+            fields["attention"] = {} if rows is None else {str(head): rows[head].tolist() for head in heads}
+        return fields

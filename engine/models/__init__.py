@@ -1,0 +1,1 @@
+"""What can be opened: each kind of model, its text, and its files."""

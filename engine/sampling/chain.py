@@ -1,0 +1,120 @@
+"""The stages in their order, with every intermediate result kept for the bars to show."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Tokens, softmax
+from ..errors import BadLogitsError
+from . import stages
+from .draw import MAX_SEED, draw, uniform
+from .settings import ORDERS, Sampler
+
+Stage = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """What a sampler knows besides the logits: the seed and the text so far."""
+
+    seed: int = 1
+    prompt: Tokens = ()
+    answer: Tokens = ()
+    breaks_repeat: Callable[[int], bool] = lambda token: False
+
+    @property
+    def u(self) -> float:
+        return uniform(self.seed, len(self.answer))
+
+    @property
+    def xtc_coin(self) -> float:
+        """From a series of its own, so that XTC leaves the draw's number alone."""
+        return uniform(self.seed ^ MAX_SEED, len(self.answer))
+
+    def seen(self, sampler: Sampler) -> Tokens:
+        tokens = self.prompt + self.answer if sampler.penalty_scope == "all" else self.answer
+        return tokens[-sampler.penalty_window :]
+
+
+def penalties(s: Sampler, moment: Moment) -> dict[str, Stage]:
+    chain: dict[str, Stage] = {}
+    if s.repeat_penalty != 1:
+        chain["repeat"] = lambda x: stages.repeat_penalty(x, moment.seen(s), s.repeat_penalty)
+    if s.frequency_penalty:
+        chain["frequency"] = lambda x: stages.count_penalty(x, moment.seen(s), s.frequency_penalty, 0)
+    if s.presence_penalty:
+        chain["presence"] = lambda x: stages.count_penalty(x, moment.seen(s), 0, s.presence_penalty)
+    if s.dry:
+        chain["DRY"] = lambda x: stages.dry(x, moment.seen(s), s.dry, moment.breaks_repeat)
+    return chain
+
+
+def active_stages(s: Sampler, moment: Moment) -> dict[str, Stage]:
+    """The stages whose knobs are not neutral, by name, in the order in which they act."""
+    table: dict[str, tuple[bool, Stage]] = {
+        "temperature": (s.temperature != 1, lambda x: stages.temperature(x, s.temperature)),
+        "top-n-sigma": (s.top_n_sigma > 0, lambda x: stages.top_n_sigma(x, s.top_n_sigma)),
+        "top-k": (s.top_k > 0, lambda x: stages.top_k(x, s.top_k)),
+        "top-p": (s.top_p < 1, lambda x: stages.top_p(x, s.top_p)),
+        "min-p": (s.min_p > 0, lambda x: stages.min_p(x, s.min_p)),
+        "typical": (s.typical_p < 1, lambda x: stages.typical(x, s.typical_p)),
+        "XTC": (s.xtc > 0, lambda x: stages.xtc(x) if moment.xtc_coin < s.xtc else x),
+    }
+    chain = penalties(s, moment)
+    for name in ORDERS[s.order]:
+        active, stage = table[name]
+        if name == "temperature" and s.temperature == 0:
+            chain["greedy"] = stages.greedy
+        elif active:
+            chain[name] = stage
+    return chain
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One passage through the chain."""
+
+    stages: dict[str, Floats]  # the logits after each stage, starting with "model"
+    u: float
+
+    @property
+    def logits(self) -> Floats:
+        return self.stages["model"]
+
+    @property
+    def final_logits(self) -> Floats:
+        return next(reversed(self.stages.values()))
+
+    @cached_property
+    def drawn(self) -> int:
+        return draw(self.final_logits, self.u)
+
+    @property
+    def p_model(self) -> Floats:
+        return softmax(self.logits)
+
+    @property
+    def p_final(self) -> Floats:
+        return softmax(self.final_logits)
+
+    def cut_by(self, token: int) -> str | None:
+        return next((name for name, logits in self.stages.items() if logits[token] == -np.inf), None)
+
+
+def check_logits(logits: Floats) -> None:
+    largest = logits.max(initial=-np.inf)
+    if not np.isfinite(largest):
+        found = "a NaN" if np.isnan(largest) else "+inf" if largest > 0 else "no finite number"
+        raise BadLogitsError(f"The logits hold {found}, so they describe no probabilities.")
+
+
+def sample(logits: Floats, sampler: Sampler, moment: Moment | None = None) -> Trace:
+    """Pass logits through the chain. The token that comes out is `.drawn`."""
+    moment = moment or Moment()
+    check_logits(logits)
+    results = {"model": logits}
+    for name, stage in active_stages(sampler, moment).items():
+        results[name] = logits = stage(logits)
+    return Trace(results, moment.u)

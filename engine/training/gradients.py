@@ -1,0 +1,122 @@
+"""The loss of the character transformer, and how it changes with each weight.
+
+Each function does one part of the forward pass and returns, with its result, the rule for going back:
+given the gradient of the result, that rule notes the gradients of its weights and returns the gradient
+of its input. Axis letters are those of `transformer/forward.py`.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Floats, Ints, log_softmax
+from ..transformer import operations as ops
+from ..transformer.config import Config
+from ..transformer.weights import Part
+
+Arrays = dict[str, Floats]
+Back = Callable[[Floats], Floats]
+
+
+def rows(x: Floats) -> Floats:
+    return x.reshape(-1, x.shape[-1])
+
+
+class Backpropagation:
+    def __init__(self, config: Config, weights: Arrays) -> None:
+        self.config, self.weights = config, weights
+        self.gradients: Arrays = {}
+
+    def loss(self, windows: Ints) -> float:
+        """Predict every character of windows [B, T + 1] from those before it, and fill `gradients`."""
+        x, back = self.embed(windows[:, :-1])
+        rules = [back]
+        for layer in range(self.config.layers):
+            for part in (self.attention, self.feed_forward):
+                x, back = part(x, layer)
+                rules.append(back)
+        logits, back = self.read(x, "final_norm", "unembedding")
+        loss, gradient = cross_entropy(logits, windows[:, 1:])
+        for rule in reversed([*rules, back]):
+            gradient = rule(gradient)
+        return loss
+
+    def embed(self, tokens: Ints) -> tuple[Floats, Back]:
+        count = tokens.shape[1]
+
+        def back(dx: Floats) -> Floats:
+            used = np.arange(self.config.vocabulary)[:, None] == tokens.ravel()  # [V, B × T]
+            self.gradients["embedding"] = used.astype(dx.dtype) @ rows(dx)
+            self.gradients["positions"] = np.zeros_like(self.weights["positions"])
+            self.gradients["positions"][:count] = dx.sum(0)
+            return dx
+
+        return self.weights["embedding"][tokens] + self.weights["positions"][:count], back
+
+    def project(self, x: Floats, name: str) -> tuple[Floats, Back]:
+        matrix = self.weights[name]
+
+        def back(dy: Floats) -> Floats:
+            self.gradients[name] = rows(x).T @ rows(dy)
+            return ops.project(dy, Part(matrix.T))
+
+        return ops.project(x, Part(matrix)), back
+
+    def read(self, x: Floats, norm: str, matrix: str) -> tuple[Floats, Back]:
+        """RMS norm, then a projection: how every part reads the stream."""
+        gain, size = self.weights[norm], ops.root_mean_square(x, self.config.epsilon)
+        unit = x / size
+        y, back_through_matrix = self.project(unit * gain, matrix)
+
+        def back(dy: Floats) -> Floats:
+            d = back_through_matrix(dy)
+            self.gradients[norm] = np.einsum("nw,nw->w", rows(d), rows(unit))
+            d *= gain
+            d -= unit * (np.vecdot(d, unit) / x.shape[-1])[..., None]  # a change of length has no effect
+            d /= size
+            return d
+
+        return y, back
+
+    def attention(self, x: Floats, layer: int) -> tuple[Floats, Back]:
+        size, scale = self.config.head_size, self.config.score_scale(layer)
+        qkv, back_to_stream = self.read(x, f"{layer}.attention_norm", f"{layer}.qkv")
+        q, k, v = np.split(ops.split_heads(qkv, size), 3, axis=1)  # each [B, H, T, D]
+        q *= scale
+        weights = ops.attention_weights(q, k)  # [B, H, T, T]
+        heads = ops.mix(weights, v)
+        found, back_to_heads = self.project(ops.join_heads(heads), f"{layer}.out")
+
+        def back(dx: Floats) -> Floats:
+            d_heads = ops.split_heads(back_to_heads(dx), size)
+            # Softmax: a weight gains at the cost of the others, so subtract the row's weighted mean.
+            d_scores = d_heads @ v.swapaxes(-1, -2)
+            d_scores -= np.vecdot(d_heads, heads)[..., None]
+            d_scores *= weights
+            dq, dk, dv = (
+                d_scores @ k * scale,
+                d_scores.swapaxes(-1, -2) @ q,
+                weights.swapaxes(-1, -2) @ d_heads,
+            )
+            return dx + back_to_stream(ops.join_heads(np.concatenate([dq, dk, dv], axis=1)))
+
+        return x + found, back
+
+    def feed_forward(self, x: Floats, layer: int) -> tuple[Floats, Back]:
+        wide, back_to_stream = self.read(x, f"{layer}.mlp_norm", f"{layer}.up")
+        made, back_to_wide = self.project(ops.relu(wide), f"{layer}.down")
+
+        def back(dx: Floats) -> Floats:
+            return dx + back_to_stream(back_to_wide(dx) * (wide > 0))
+
+        return x + made, back
+
+
+def cross_entropy(logits: Floats, targets: Ints) -> tuple[float, Floats]:
+    """The mean surprise at the right characters, in nats, and its gradient: probabilities less the truth."""
+    log_p = log_softmax(rows(logits))
+    right = np.arange(targets.size), targets.ravel()
+    gradient = np.exp(log_p)
+    gradient[right] -= 1
+    gradient /= targets.size
+    return -float(log_p[right].mean()), gradient.reshape(logits.shape)

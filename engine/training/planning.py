@@ -1,0 +1,63 @@
+"""Choosing a model's size and the length of its training from the corpus, so that nobody has to tune."""
+
+import math
+
+from ..errors import LabError, excerpt
+from ..models.corpus import Corpus
+from ..models.folder import Recipe
+from ..sampling.draw import MAX_SEED
+from ..sampling.settings import Knob
+
+WINDOW = 96
+SIZES = {  # width, heads, learning rate
+    "tiny": (32, 2, 0.03),
+    "wide": (64, 2, 0.02),
+    "large": (128, 4, 0.01),
+}
+STEPS = Knob("steps", "steps", 1, 1_000_000, (), "how long to train", whole=True)
+RATE = Knob("learning_rate", "learning-rate", 1e-06, 1e30, (), "how far each step moves the weights")
+TRAINING_SEED = Knob("seed", "seed", 0, MAX_SEED, (), "fixes the first weights and the order", whole=True)
+CHECKPOINT_SHARES = (0, 0.005, 0.015, 0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 0.8, 1)  # most changes early
+
+
+def usual_size(corpus: Corpus) -> str:
+    if corpus.pairs:  # to be learnt by heart, which takes some weights for each character
+        return "tiny" if corpus.characters <= 5_000 else "wide" if corpus.characters <= 15_000 else "large"
+    return "tiny" if corpus.characters <= 30_000 else "wide"
+
+
+def plan(
+    corpus: Corpus,
+    size: str | None = None,
+    steps: int | None = None,
+    seed: int = 1,
+    learning_rate: float | None = None,
+) -> Recipe:
+    size = size or usual_size(corpus)
+    if size not in SIZES:
+        raise LabError(f"The size must be one of {', '.join(SIZES)}, not {excerpt(size)}.")
+    width, heads, usual_rate = SIZES[size]
+    longest = max(map(len, corpus.passages)) if corpus.pairs else 0
+    context = max(WINDOW, 32 * math.ceil(longest * 1.06 / 32))  # with slack, so windows often hold it whole
+    batch = 8 if corpus.characters <= 15_000 else 16
+    epochs, least, most = (125, 750, 6_000) if corpus.pairs else (12, 300, 2_500)
+    usual_steps = min(max(50 * round(epochs * corpus.characters / (batch * context) / 50), least), most)
+    recipe = Recipe(
+        width=width,
+        hidden=2 * width,
+        layers=2,
+        heads=heads,
+        context=context,
+        steps=usual_steps if steps is None else steps,
+        rounds=4 if corpus.pairs and steps is None else 1,
+        batch=batch,
+        seed=seed,
+        learning_rate=usual_rate if learning_rate is None else learning_rate,
+    )
+    for knob in (STEPS, RATE, TRAINING_SEED):
+        knob.check(getattr(recipe, knob.field))
+    return recipe
+
+
+def is_checkpoint(step: int, recipe: Recipe) -> bool:
+    return step % recipe.steps == 0 or any(step == round(share * recipe.steps) for share in CHECKPOINT_SHARES)

@@ -1,0 +1,1 @@
+"""From a user's file to a corpus. Nothing is clipped, and whatever is passed over is reported."""

@@ -1,0 +1,99 @@
+"""Writing a model's folder while it trains. At every moment the folder opens, and can be resumed from."""
+
+import secrets
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors.numpy import save
+
+from ..errors import LabError
+from ..files import explaining, write_atomically
+from ..models.corpus import Corpus
+from ..models.folder import CHECKPOINTS, CONFIG, CORPUS, WEIGHTS, Recipe, checkpoint_path, describe
+from ..models.tensors import open_tensors, read_all
+from ..transformer.config import Config
+from ..transformer.weights import shapes
+from .gradients import Arrays
+from .history import HISTORY, History, parse_history, read_history
+from .optimiser import initial_moments
+
+RESUME = "resume.safetensors"  # weights, moments and history in one file, so that they always agree
+
+
+@dataclass
+class State:
+    weights: Arrays
+    moments: Arrays
+    history: History
+
+    @property
+    def step(self) -> int:
+        return len(self.history.losses)
+
+
+def check_free(folder: Path) -> None:
+    with explaining("use", folder):
+        if (folder / CONFIG).exists():
+            advice = "Add --resume to go on training it, or name" if (folder / RESUME).exists() else "Name"
+            raise LabError(f"{folder} already holds a model. {advice} another folder.")
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise LabError(f"{folder} exists and is not an empty folder. Name a new one.")
+
+
+def create(folder: Path, recipe: Recipe, corpus: Corpus, state: State) -> None:
+    """The folder is made under another name, and appears whole or not at all."""
+    check_free(folder)
+    target = folder.resolve()
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+    try:
+        with explaining("create", folder):
+            (draft / CHECKPOINTS).mkdir(parents=True)
+            for name, content in describe(recipe, corpus).items():
+                write_atomically(draft / name, content)
+            store(draft, state, checkpoint=True)
+            if target.exists():  # it may be someone's working folder or a mount, so it must stay
+                for path in sorted(draft.iterdir(), key=lambda path: path.name == CONFIG):
+                    shutil.move(path, target)
+            else:
+                draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def store(folder: Path, state: State, checkpoint: bool) -> None:
+    """The file to resume from goes last: after a crash, whatever is newer is simply made again."""
+    weights, history = save(state.weights), state.history.to_json()
+    if checkpoint:
+        write_atomically(checkpoint_path(folder, state.step), weights)
+    write_atomically(folder / WEIGHTS, weights)
+    write_atomically(folder / HISTORY, history.encode())
+    if state.history.finished:
+        (folder / RESUME).unlink(missing_ok=True)
+    else:
+        write_atomically(folder / RESUME, save(state.weights | state.moments, {"history": history}))
+
+
+def restore(folder: Path, config: Config) -> State:
+    expected = shapes(config)
+    for leftover in (*folder.glob(".*.part"), *(folder / CHECKPOINTS).glob(".*.part")):
+        leftover.unlink(missing_ok=True)
+    if not (folder / RESUME).exists():
+        weights, history = read_all(folder / WEIGHTS, expected), read_history(folder)
+        if not history.finished:
+            raise LabError(f"{folder} has lost its {RESUME}, so its training cannot go on.")
+        return State(weights, initial_moments(weights), history)
+    moments = {f"{kind}/{name}": shape for name, shape in expected.items() for kind in ("mean", "square")}
+    arrays = read_all(folder / RESUME, expected | moments)
+    with open_tensors(folder / RESUME) as file:
+        history = parse_history((file.metadata() or {}).get("history", ""), folder / RESUME)
+    return State({name: arrays[name] for name in expected}, {name: arrays[name] for name in moments}, history)
+
+
+def discard(folder: Path) -> None:
+    """Remove what training wrote, and nothing else."""
+    for name in (CONFIG, CORPUS, WEIGHTS, HISTORY, RESUME):
+        (folder / name).unlink(missing_ok=True)
+    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
+    if not any(folder.iterdir()):
+        shutil.rmtree(folder, ignore_errors=True)

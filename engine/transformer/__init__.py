@@ -1,0 +1,1 @@
+"""The one transformer behind every model here. Start reading at `forward.py`."""
