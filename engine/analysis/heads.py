@@ -1,0 +1,60 @@
+"""What each head is for: its effect on a choice, and the patterns that it follows."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from ..arrays import Floats, Tokens
+from ..errors import LabError, excerpt
+from ..models.model import Model, TransformerModel
+from ..sampling.draw import mulberry32
+from ..transformer.cache import Cache
+from ..transformer.config import Head
+from ..transformer.forward import forward, unembed
+from .inside import Target
+from .sweep import Sweep, sweep
+
+REPEAT_LENGTH = 50
+
+
+def single_token(model: Model, text: str, before: Tokens) -> int:
+    """The token that a user means by a text such as " Mary"."""
+    ids = model.encode(text)
+    exact = [token for token in (*ids, *model.encode(text.lstrip(" "))) if model.decode((token,), before) == text]
+    if len(ids) != 1 and not exact:
+        pieces = ", ".join(excerpt(model.label(token)) for token in ids[:6])
+        raise LabError(f"{excerpt(text)} is {len(ids)} tokens ({pieces}); a target must be one.")
+    return (exact or ids)[0]
+
+
+def ablation_effects(
+    model: TransformerModel, tokens: Tokens, target: Target, by_mean: bool = False, off: frozenset[Head] = frozenset()
+) -> Generator[Sweep, None, Sweep]:
+    def measure(streams: Floats) -> Floats:
+        return target.measure(unembed(model.net, streams[:, -1]))
+
+    return sweep(model.net, tokens, measure, model.memory.means if by_mean else None, off)
+
+
+def pattern_scores(model: TransformerModel, seed: int = 1) -> dict[str, Floats]:
+    """Each head's mean attention [layers, H] on random tokens that come twice, in three patterns.
+
+    previous: to the token before. duplicate: to this token's first occurrence. induction: to the token
+    after that first occurrence, which is the one that will come next.
+    """
+    count = min(REPEAT_LENGTH, model.context // 2)
+    once = (mulberry32(seed, count) * model.vocabulary).astype(int)
+    cache = Cache(model.net.config)
+    forward(model.net, np.tile(once, (1, 2)), cache)
+    rows = cache.attention(0, 2 * count)[:, 0]  # [layers, H, S, S]
+
+    def stripe(back: int, first: int) -> Floats:
+        positions = np.arange(first, 2 * count)
+        mean: Floats = rows[..., positions, positions - back].mean(-1)
+        return mean
+
+    return {
+        "induction": stripe(count - 1, count),
+        "previous": stripe(1, 1),
+        "duplicate": stripe(count, count),
+    }

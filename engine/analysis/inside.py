@@ -1,0 +1,91 @@
+"""The residual stream at one position: the logit lens, and each head's direct effect."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats, log_softmax, softmax
+from ..models.model import TransformerModel
+from ..sampling.ranking import rank_of, ranked
+from ..transformer.forward import forward, unembed
+from ..transformer.memory import Query
+from ..transformer.operations import centre, root_mean_square
+from ..transformer.weights import Transformer
+from ..work import Work
+
+
+@dataclass(frozen=True)
+class Target:
+    """What is measured: one token's log-probability, or its logit less that of another."""
+
+    token: int
+    versus: int | None = None
+
+    def measure(self, logits: Floats) -> Floats:
+        if self.versus is None:
+            return log_softmax(logits)[..., self.token]
+        return logits[..., self.token] - logits[..., self.versus]
+
+
+@dataclass(frozen=True, eq=False)
+class Inside:
+    net: Transformer
+    streams: Floats  # [layers + 1, W]: the embedding, then the stream after each layer
+    outputs: Floats  # [layers, H, D]: what each head found
+
+
+@dataclass(frozen=True)
+class LensRow:
+    after: str  # "embed", "L0", "L1", ...
+    top: tuple[tuple[int, float], ...]  # ids and probabilities
+    p_token: float
+    rank_token: int
+
+
+def look_inside(model: TransformerModel, query: Query) -> Work[Inside]:
+    """Feed the query's last token again, and watch."""
+    track = yield from model.memory.reach(query)
+    streams: list[Floats] = []
+    outputs: list[Floats] = []
+
+    def watch(layer: int, stream: Floats, heads: Floats) -> None:
+        if track.hook:
+            track.hook(layer, stream, heads)
+        streams.append(stream[0, 0])
+        outputs.append(heads[0, :, 0])
+
+    with track.cache.rewound(len(query.tokens) - 1):
+        final = forward(model.net, np.array([query.tokens[-1:]]), track.cache, watch)
+    return Inside(model.net, np.stack([*streams, final[0, 0]]), np.stack(outputs))
+
+
+def logit_lens(inside: Inside, token: int | None = None, count: int = 5) -> list[LensRow]:
+    """What the model would say if it stopped after each layer, and how `token` fares on the way."""
+    logits = unembed(inside.net, inside.streams)
+    token = int(logits[-1].argmax()) if token is None else token
+    names = ["embed", *(f"L{layer}" for layer in range(len(inside.outputs)))]
+    return [
+        LensRow(
+            name,
+            tuple((int(i), float(p[i])) for i in ranked(row, count)),
+            float(p[token]),
+            rank_of(row, token),
+        )
+        for name, row, p in zip(names, logits, softmax(logits), strict=True)
+    ]
+
+
+def direct_effects(inside: Inside, target: Target) -> Floats:
+    """What each head adds to the target by writing into the stream, later layers aside: [layers, H].
+
+    It is read through the final norm at the scale that the norm really had. Only differences of logits
+    matter, so a lone token is set against the mean logit of the vocabulary.
+    """
+    net, config = inside.net, inside.net.config
+    columns = net.unembedding.weight  # [W, V]
+    rival = net.mean_unembedding if target.versus is None else columns[:, target.versus]
+    scale = root_mean_square(centre(inside.streams[-1], config), config.epsilon)
+    direction = centre((columns[:, target.token] - rival) * net.final_norm.weight, config) / scale  # [W]
+    per_channel = np.stack([layer.out.weight @ direction for layer in net.layers])  # [layers, H × D]
+    effects: Floats = np.vecdot(inside.outputs, per_channel.reshape(inside.outputs.shape))
+    return effects

@@ -1,0 +1,1 @@
+"""Hugging Face models. A field of their config is honoured, or refused by name; never ignored."""

@@ -1,0 +1,102 @@
+"""Reading a family's tensors into the one transformer."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from ...arrays import Floats
+from ...errors import LabError
+from ...files import read_json
+from ...transformer.config import Config
+from ...transformer.weights import Shape, Transformer, assemble, shapes
+from ...work import Work
+from ..model import count_parameters
+from ..tensors import check_names, open_tensors, read_tensor
+from .families import Family
+
+SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
+HEADROOM = 1.15  # for the cache and for converting one tensor
+MEMORY_LIMIT_FILE = Path("/sys/fs/cgroup/memory.max")  # a container's share, which psutil does not see
+PICKLE_ONLY = "has only pickle weights, which can run code when opened. Convert them to safetensors first."
+
+
+def available_memory() -> int:
+    limit = MEMORY_LIMIT_FILE.read_text().strip() if MEMORY_LIMIT_FILE.exists() else ""
+    free: int = psutil.virtual_memory().available
+    return min(free, int(limit) - psutil.Process().memory_info().rss) if limit.isdecimal() else free
+
+
+def check_fits(name: str, config: Config) -> None:
+    needed, free = 4 * count_parameters(config) * HEADROOM, available_memory()
+    if needed > free:
+        raise LabError(
+            f"{name} is too large: it needs about {needed / 1e9:.1f} GB of memory in float32, "
+            f"and {free / 1e9:.1f} GB is available. Choose a smaller model."
+        )
+
+
+def weight_files(folder: Path) -> list[str]:
+    if (folder / SINGLE).exists() or not (folder / INDEX).exists():
+        return [SINGLE]
+    shards = read_json(folder / INDEX).get("weight_map")
+    if not isinstance(shards, dict) or not all(isinstance(n, str) and Path(n).name == n for n in shards.values()):
+        raise LabError(f"{folder / INDEX} is damaged: its weight_map must name files in the same folder.")
+    return sorted(set(shards.values()))
+
+
+def stored_parts(family: Family, config: Config, ours: str, shape: Shape) -> tuple[dict[str, Shape], bool]:
+    """The stored tensors that make up one of ours, with their shapes, and whether they are transposed."""
+    kind = "bias" if ours.endswith(".bias") else "weight"
+    layer, _, part = ours.removesuffix(".bias").rpartition(".")
+    start = f"{family.layer}.{layer}." if layer else ""
+    names = [f"{start}{name}.{kind}" for name in family.names[part].split()]
+    transposed = part == "unembedding" or (bool(layer) and len(shape) == 2 and not family.inputs_first)
+    shape = shape[::-1] if transposed else shape
+    keys = config.groups * config.head_size
+    sizes = [shape[0] - 2 * keys, keys, keys] if len(names) == 3 else [shape[0] // len(names)] * len(names)
+    return {name: (size, *shape[1:]) for name, size in zip(names, sizes, strict=True)}, transposed
+
+
+def reading_weights(folder: Path, family: Family, config: Config) -> Work[Transformer]:
+    files = weight_files(folder)
+    if not (folder / files[0]).exists() and any(folder.glob("pytorch_model*.bin")):
+        raise LabError(f"{folder} {PICKLE_ONLY}")
+    plan = {ours: stored_parts(family, config, ours, shape) for ours, shape in shapes(config).items()}
+    arrays: dict[str, Floats] = {}
+    with ExitStack() as stack:
+        stored = _index({name: stack.enter_context(open_tensors(folder / name)) for name in files}, family, config)
+        check_names(set(stored), {name for parts, _ in plan.values() for name in parts}, folder)
+        done, total = 0, count_parameters(config)
+        for ours, (parts, transposed) in plan.items():
+            pieces = [read_tensor(*stored[name], shape, folder) for name, shape in parts.items()]
+            array = np.concatenate(pieces) if pieces[1:] else pieces[0]
+            if family.fused_by_head and ".qkv" in ours:
+                array = array.reshape(config.heads, 3, -1).swapaxes(0, 1).reshape(array.shape)
+            arrays[ours] = array.T if transposed else array
+            done += array.size
+            yield done / total
+    return assemble(config, arrays)
+
+
+def _index(files: dict[str, Any], family: Family, config: Config) -> dict[str, tuple[Any, str]]:
+    """For each tensor's usual name, its file and the name that it has there."""
+    stored = {
+        name.removeprefix(family.prefix).replace("embed_out.", "lm_head."): (file, name)
+        for file in files.values()
+        for name in file.keys()  # noqa: SIM118  (not a dict)
+    }
+    for layer in range(config.layers):
+        for name in family.skipped:
+            stored.pop(f"{family.layer}.{layer}.{name}", None)
+    if config.tied and (output := stored.pop("lm_head.weight", None)):
+        embedding = stored.setdefault(f"{family.names['embedding']}.weight", output)
+        if embedding is not output and not _same(embedding, output, (config.vocabulary, config.width)):
+            raise LabError("The config sets tie_word_embeddings, but the two matrices stored differ.")
+    return stored
+
+
+def _same(first: tuple[Any, str], second: tuple[Any, str], shape: Shape) -> bool:
+    return np.array_equal(read_tensor(*first, shape, Path()), read_tensor(*second, shape, Path()))

@@ -1,0 +1,90 @@
+"""A Hugging Face model folder, opened as a model."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+
+from ...arrays import Tokens
+from ...errors import LabError
+from ...files import STORY, read_json
+from ...transformer.weights import Transformer
+from ...work import Work
+from ..folder import CONFIG
+from ..model import Prompt, TransformerModel
+from .checkpoint import check_fits, reading_weights
+from .families import interpret
+from .text import Text
+
+CONTINUATIONS = (
+    "When John and Mary went to the shops, John gave the bag to",
+    "The Eiffel Tower stands in the city of",
+    "red, blue, green, gold, red, blue, green, gold, red, blue,",
+    "Once upon a time, in a village by the sea,",
+    "Monday, Tuesday, Wednesday,",
+    "def add(a, b):\n    return",
+    "English: cat\nFrench: chat\nEnglish: dog\nFrench:",
+)
+QUESTIONS = (
+    "What is the capital of France?",
+    "Name three animals that live in the sea.",
+    "Why is the sky blue? Answer in one sentence.",
+    "Write a two-line poem about rain.",
+    "Write a Python function that adds two numbers.",
+)
+
+
+class PretrainedModel(TransformerModel):
+    unit, usual_tokens = "token", 48
+    reference_name = "the bundled coffee-shop story"
+
+    def __init__(self, name: str, family: str, net: Transformer, text: Text) -> None:
+        super().__init__(name, net)
+        self.kind, self._text = family, text
+        self.start_token, self.has_chat_template = text.start_token, text.template is not None
+        self.examples = QUESTIONS if self.has_chat_template else CONTINUATIONS
+        self._label = lru_cache(maxsize=4096)(text.label)
+
+    def encode(self, text: str) -> Tokens:
+        return self._known(self._text.encode(text))
+
+    def frame(self, text: str, bos: bool | None, chat: bool, whole: bool) -> Prompt:
+        # A template brings its own special tokens.
+        ids = self._text.encode(self._text.chat(text)) if chat else self._text.encode(text, with_specials=True)
+        starts = bool(ids) and ids[0] == self.start_token
+        if bos and not starts and self.start_token is not None:
+            ids = (self.start_token, *ids)
+        elif bos is False and starts and not chat and self._text.encode(text)[:1] != ids[:1]:
+            ids = ids[1:]
+        return Prompt.plain(self._known(ids))
+
+    def _known(self, ids: Tokens) -> Tokens:
+        if max(ids, default=0) >= self.vocabulary:
+            raise LabError(f"The tokenizer gave the id {max(ids)}, but {self.name} has {self.vocabulary} tokens.")
+        return ids
+
+    def label(self, token: int) -> str:
+        return self._label(token)
+
+    def ends(self, token: int) -> bool:
+        return token in self._text.end_tokens
+
+    def speller(self, before: Tokens) -> Callable[[int], str]:
+        return self._text.speller(before)
+
+    def decode(self, ids: Tokens, before: Tokens = ()) -> str:
+        """An end token closes an answer, and is no part of its text."""
+        return self._text.decode(ids[:-1] if ids and self.ends(ids[-1]) else ids, before)
+
+    def reference_text(self) -> Tokens:
+        return self.encode(STORY.read_text("utf-8"))[: min(self.context, 256)]
+
+
+def opening(name: str, folder: Path) -> Work[PretrainedModel]:
+    fields = read_json(folder / CONFIG)
+    family, config = interpret(fields)
+    check_fits(name, config)
+    with ThreadPoolExecutor(1) as pool:  # compiling a tokenizer takes about as long as reading the weights
+        text = pool.submit(Text, folder, fields)
+        net = yield from reading_weights(folder, family, config)
+        return PretrainedModel(name, fields["model_type"], net, text.result())

@@ -1,0 +1,63 @@
+"""What each head of any transformer is like: whether it copies, and whether it is needed."""
+
+import numpy as np
+
+from ..analysis.heads import pattern_scores
+from ..analysis.sweep import sweep
+from ..arrays import Floats, log_softmax
+from ..generation.batch import GREEDY
+from ..generation.experiment import Experiment
+from ..models.model import TransformerModel
+from ..transformer.forward import unembed
+from ..work import Work, reporting
+from .table import Case, Row, Table, best, number
+
+MANY_HEADS = 16  # with more, the strongest are listed first
+INDUCTION_HEAD = 0.5
+NEEDED = 0.1  # nats
+TEXT_LENGTH = 48
+ANSWERS_SHOWN = 3
+
+
+def _rows(model: TransformerModel, figures: dict[str, Floats]) -> list[Row]:
+    first = next(iter(figures.values()))
+    heads = sorted(model.heads, key=lambda head: -first[head]) if len(model.heads) > MANY_HEADS else model.heads
+    return [{"head": str(head), **{field: float(v[head]) for field, v in figures.items()}} for head in heads]
+
+
+def _cases_without(model: TransformerModel, rows: list[Row]) -> list[list[Case]]:
+    """These figures come from no answer. Offer example prompts, to be run with the row's head off."""
+    examples = [Experiment(model, p, GREEDY, chat=model.has_chat_template) for p in model.examples[:ANSWERS_SHOWN]]
+    return [[Case(e.having(off=row["head"]), "", f"try with {row['head']} off") for e in examples] for row in rows]
+
+
+def induction(model: TransformerModel) -> Work[Table]:
+    yield 0
+    scores = pattern_scores(model)
+    rows = _rows(model, scores)
+    top, previous = best(rows, "induction"), best(rows, "previous")
+    count = int((scores["induction"] > INDUCTION_HEAD).sum())
+    finding = (
+        f"{count or 'None'} of {len(rows)} heads copy (induction over {INDUCTION_HEAD}); the best is {top['head']}, "
+        f"{top['induction']:.2f}. {previous['head']} looks one back most, {previous['previous']:.2f}."
+    )
+    forms = dict.fromkeys(scores, "{:.2f}")
+    return Table(rows, _cases_without(model, rows), finding, forms, ("induction", "previous"), 1)
+
+
+def redundancy(model: TransformerModel) -> Work[Table]:
+    text = model.reference_text()[: model.context if model.unit == "character" else TEXT_LENGTH]
+    following = np.arange(len(text) - 1), np.array(text[1:])
+
+    def loss(streams: Floats) -> Floats:
+        return np.array([-log_softmax(logits)[following].mean() for logits in unembed(model.net, streams)])
+
+    result = yield from reporting(sweep(model.net, text[:-1], loss, last_only=False), lambda s: s.progress)
+    rows = _rows(model, {"loss_change": result.ablated - result.baseline})
+    top, needed = best(rows, "loss_change"), sum(number(row, "loss_change") > NEEDED for row in rows)
+    finding = (
+        f"{needed} of {len(rows)} heads add over {NEEDED} to a loss of {result.baseline:.2f} when off; "
+        f"{top['head']} adds most, {top['loss_change']:.2f}."
+    )
+    scale = max(number(top, "loss_change"), NEEDED)
+    return Table(rows, _cases_without(model, rows), finding, {"loss_change": "{:+.3f}"}, ("loss_change",), scale)
