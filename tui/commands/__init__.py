@@ -1,0 +1,1 @@
+"""`llmlab`: the laboratory without a screen. Nothing here imports Textual."""

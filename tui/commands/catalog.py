@@ -1,0 +1,46 @@
+"""`llmlab models` and `llmlab info`."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from ...engine.models.catalog import catalog, load
+from ...engine.models.characters import CharacterModel
+from ...engine.models.model import Model, TransformerModel
+from ..text import visible
+from .experiments import open_model
+from .output import print_json, print_table
+
+
+def facts(model: Model) -> dict[str, Any]:
+    known: dict[str, Any] = {"name": model.name, "kind": model.kind, "parameters": model.parameters}
+    known |= {"layers": model.layers, "heads": model.heads_per_layer}
+    known |= {"context": model.context, "vocabulary": model.vocabulary}
+    if isinstance(model, TransformerModel):
+        known["width"] = model.net.config.width
+    if isinstance(model, CharacterModel):
+        known |= {"alphabet": model.alphabet, "questions": len(model.corpus.replies)}
+        known["checkpoints"] = list(model.checkpoints)
+    return known | {"chat_template": model.has_chat_template, "examples": list(model.examples)}
+
+
+def models(args: Namespace) -> None:
+    entries = catalog()
+    if args.json:
+        listed = [asdict(entry) | (facts(load(entry.name)) if entry.source == "bundled" else {}) for entry in entries]
+        print_json({"models": listed})
+        return
+    print_table(["model", "source", ""], [[visible(e.name), e.source, visible(e.note)] for e in entries], "lll")
+
+
+def info(args: Namespace) -> None:
+    known = facts(open_model(args.model))
+    if args.json:
+        print_json(known)
+        return
+    known["examples"] = " | ".join(known["examples"][:3])
+    for name, value in known.items():
+        if isinstance(value, list):
+            value = ", ".join(map(str, value))
+        shown = ("no", "yes")[value] if isinstance(value, bool) else f"{value:,}" if isinstance(value, int) else value
+        print(f"{name.replace('_', ' '):15}{visible(shown)}")

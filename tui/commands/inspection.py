@@ -1,0 +1,96 @@
+"""`llmlab heads`, `llmlab lens` and `llmlab score`."""
+
+import math
+from argparse import Namespace
+
+from ...engine.analysis.heads import ablation_effects, single_token
+from ...engine.analysis.inside import Target, direct_effects, logit_lens, look_inside
+from ...engine.analysis.scoring import scoring
+from ...engine.errors import LabError
+from ...engine.generation.experiment import Experiment
+from ...engine.models.model import TransformerModel, needs_transformer
+from ...engine.transformer.memory import Query
+from ...engine.work import reporting
+from ..text import percent, quoted, token_text
+from .experiments import experiment_from, open_model, required_fields
+from .output import meter, print_json, print_table, wait_for
+
+
+def _step_from(args: Namespace, what: str) -> tuple[TransformerModel, Query, int]:
+    """The model, the text so far, and the token to follow."""
+    experiment = experiment_from(args)
+    model, prompt = needs_transformer(experiment.model, what), experiment.fed.ids
+    query = Query(prompt, prompt + model.encode(args.after), experiment.ablation)
+    if len(query.tokens) > model.context:
+        raise LabError(f"With --after the text is {len(query.tokens):,} long; the window holds {model.context:,}.")
+    if args.target is not None:
+        return model, query, single_token(model, args.target, query.tokens)
+    return model, query, int(wait_for(model.predict(query), "reading the prompt").logits.argmax())
+
+
+def heads(args: Namespace) -> None:
+    if args.versus is not None and args.target is None:
+        raise LabError("--versus needs a --target to be set against.")
+    model, query, token = _step_from(args, "heads")
+    target = Target(token, None if args.versus is None else single_token(model, args.versus, query.tokens))
+    direct = direct_effects(wait_for(look_inside(model, query), "reading the prompt"), target)
+    sweeping = ablation_effects(model, query.tokens, target, args.ablate == "mean", query.ablation.heads)
+    result = wait_for(reporting(sweeping, lambda sweep: sweep.progress), "switching each head off")
+    measure = f"log-probability of {quoted(model.label(token))}"
+    if target.versus is not None:
+        measure = f"logit of {quoted(model.label(token))} less {quoted(model.label(target.versus))}"
+    change = result.ablated - result.baseline
+    if args.json:
+        figures = {"ablated": result.ablated, "change": change, "direct": direct}
+        each = {str(head): {name: float(v[head]) for name, v in figures.items()} for head in model.heads}
+        print_json({"measure": measure, "target": model.label(token), "baseline": result.baseline, "heads": each})
+        return
+    strongest = sorted(model.heads, key=lambda head: -max(abs(change[head]), abs(direct[head])))[: args.top or None]
+    scale = float(abs(change).max()) or 1
+    rows = [
+        [str(h), f"{direct[h]:+.3f}", f"{result.ablated[h]:.3f}", f"{change[h]:+.3f}", meter(abs(change[h]) / scale)]
+        for h in strongest
+    ]
+    print(f"The {measure} is {result.baseline:.3f}. The strongest {len(rows)} of {len(model.heads)} heads:\n")
+    print_table(["head", "direct effect", "when off", "change", ""], rows, "lrrrl")
+
+
+def lens(args: Namespace) -> None:
+    model, query, token = _step_from(args, "layers")
+    layers = logit_lens(wait_for(look_inside(model, query), "reading the prompt"), token, max(args.top, 1))
+    if args.json:
+        each = [
+            {"after": row.after, "p_target": row.p_token, "rank_target": row.rank_token}
+            | {"top": [{"id": i, "text": model.label(i), "p": p} for i, p in row.top]}
+            for row in layers
+        ]
+        print_json({"target": model.label(token), "layers": each})
+        return
+    likeliest = ["  ".join(f"{token_text(model.label(i))} {p:.0%}" for i, p in row.top) for row in layers]
+    rows = [[r.after, percent(r.p_token), f"{r.rank_token:,}", top] for r, top in zip(layers, likeliest, strict=True)]
+    print_table(["after", quoted(model.label(token)), "rank", "likeliest"], rows, "lrrl")
+
+
+def score(args: Namespace) -> None:
+    fields = required_fields(args)
+    model = open_model(args.model)
+    ids = model.read(fields["prompt"], args.bos, bool(args.chat), whole=True).ids
+    if len(ids) < 2:
+        raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
+    ablation = Experiment(model, model.examples[0], off=args.off or frozenset(), ablate=args.ablate or "zero").ablation
+    scores = wait_for(scoring(model, ids, ablation), "scoring")
+    each = [
+        {"p": math.exp(log_p), "rank": rank, "entropy": bits}
+        for log_p, rank, bits in zip(scores.log_p.tolist(), scores.rank.tolist(), scores.bits.tolist(), strict=True)
+    ]
+    if args.json:
+        entries = zip(ids, [dict.fromkeys(each[0]), *each], strict=True)
+        tokens = [{"id": token, "text": model.label(token), **figures} for token, figures in entries]
+        print_json({"perplexity": scores.perplexity if scores.perplexity < math.inf else None, "tokens": tokens})
+        return
+    rows = [[token_text(model.label(ids[0])), str(ids[0]), "", "", "", "(nothing predicts the first)"]] + [
+        [token_text(model.label(i)), str(i), percent(e["p"]), f"{e['rank']:,}", f"{e['entropy']:.2f}", meter(e["p"])]
+        for i, e in zip(ids[1:], each, strict=True)
+    ]
+    print_table([model.unit, "id", "p", "rank", "entropy (bits)", ""], rows, "lrrrrl")
+    print(f"\nperplexity {scores.perplexity:,.2f}")

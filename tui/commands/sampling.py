@@ -1,0 +1,46 @@
+"""`llmlab probs`."""
+
+import re
+from argparse import Namespace
+
+from ...engine.arrays import Tokens, softmax
+from ...engine.errors import LabError
+from ...engine.sampling.bench import parse_scores
+from ...engine.sampling.chain import Moment, sample
+from ...engine.sampling.draw import tally
+from ...engine.sampling.settings import Sampler
+from ..flags import sampler_from
+from ..text import visible
+from .output import meter, print_json, print_table
+
+
+def _history(text: str, count: int) -> Tokens:
+    if not re.fullmatch(r"(\d{1,9}[, ]+)*\d{0,9}", text) or any(int(n) >= count for n in re.findall(r"\d+", text)):
+        raise LabError(f"--history takes ids from 0 to {count - 1}, apart by commas.")
+    return tuple(map(int, re.findall(r"\d+", text)))
+
+
+def probs(args: Namespace) -> None:
+    typed = args.probs if args.logits is None else args.logits
+    scores, sampler = parse_scores(typed, args.logits is None), sampler_from(args, Sampler())
+    seed = 1 if args.seed is None else args.seed
+    moment = Moment(seed, prompt=_history(args.history, len(scores.labels)))
+    trace = sample(scores.logits, sampler.having(penalty_scope="all"), moment)
+    stages, final = {name: softmax(logits) for name, logits in trace.stages.items()}, trace.p_final
+    counts = tally(trace.final_logits, seed, args.draws).tolist() if args.draws else None
+    if args.json:
+        kept = {name: p.tolist() for name, p in stages.items()}
+        print_json({"probs": final.tolist(), "counts": counts, "stages": kept, "order": sampler.order})
+        return
+    rows = [
+        [
+            visible(label),
+            f"{scores.logits[at]:.5g}",
+            *("cut" if trace.stages[name][at] == float("-inf") else f"{p[at]:.3f}" for name, p in stages.items()),
+            *([f"{counts[at]:,}"] if counts else []),
+            meter(final[at]),
+        ]
+        for at, label in enumerate(scores.labels)
+    ]
+    header = ["", "logit", "softmax", *list(stages)[1:], *(["draws"] if counts else []), ""]
+    print_table(header, rows, "l" + "r" * (len(header) - 2) + "l")

@@ -1,0 +1,54 @@
+"""`llmlab study`."""
+
+from argparse import Namespace
+from typing import Any
+
+from ...engine.errors import LabError
+from ...engine.studies.catalog import STUDIES, studying
+from ...engine.studies.table import Table
+from ..tables import bar_fraction, heading, to_csv
+from ..text import visible
+from .experiments import open_model
+from .output import meter, print_json, print_table, wait_for
+
+
+def study(args: Namespace) -> None:
+    if args.json and args.csv:
+        raise LabError("Choose --json or --csv, not both.")
+    names = [args.model] + ([args.beside] if args.beside else [])
+    tables = [(name, wait_for(studying(args.name, open_model(name)), args.name)) for name in names]
+    if args.json:
+        first, *other = (_as_data(name, table, args.answers) for name, table in tables)
+        print_json({"study": args.name, **first, **({"beside": other[0]} if other else {})})
+    elif args.csv:
+        rows = [({"model": name} if args.beside else {}) | row for name, table in tables for row in table.rows]
+        print(to_csv(rows), end="")
+    else:
+        print(STUDIES[args.name].question, STUDIES[args.name].legend, sep="\n")
+        for name, table in tables:
+            print(f"\n{visible(name)}")
+            _print(table, args.answers)
+
+
+def _as_data(name: str, table: Table, with_answers: bool) -> dict[str, Any]:
+    data: dict[str, Any] = {"model": name, "finding": table.finding, "rows": table.rows}
+    if with_answers:
+        data["answers"] = [
+            [{"prompt": case.experiment.prompt, "text": case.text, "note": case.note} for case in cases]
+            for cases in table.cases
+        ]
+    return data
+
+
+def _print(table: Table, with_answers: bool) -> None:
+    charted = table.chart[0]
+    rows = [[visible(table.name(row)), *(visible(table.shown(row, f)) for f in table.forms)] for row in table.rows]
+    for cells, row in zip(rows, table.rows, strict=True):
+        cells.append(meter(bar_fraction(table, row, charted), 16))
+    sides = "".join("l" if isinstance(table.rows[0][field], str) else "r" for field in table.forms)
+    print_table([*map(heading, (next(iter(table.rows[0])), *table.forms, charted))], rows, f"l{sides}l")
+    print(f"\n{visible(table.finding)}")
+    for row, cases in zip(table.rows, table.cases, strict=True) if with_answers else ():
+        print()
+        listed = [[visible(case.experiment.prompt), visible(case.text.strip()), case.note] for case in cases]
+        print_table([f"[{visible(table.name(row))}]", "", ""], listed, "lll")

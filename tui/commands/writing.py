@@ -1,0 +1,89 @@
+"""`llmlab generate` and `llmlab compare`."""
+
+import sys
+from argparse import Namespace
+
+from ...engine.analysis.attention import looks_at, share
+from ...engine.generation.experiment import Experiment
+from ...engine.generation.generate import generating, stream
+from ...engine.generation.run import Run
+from ...engine.sampling.settings import parse_sampler
+from ...engine.studies.grid import USUAL_SETTINGS, grid
+from ..text import percent, token_text, visible, visible_lines
+from ..wording import how_it_stopped
+from .experiments import experiment_from
+from .output import meter, print_json, print_table, status_line, wait_for
+
+
+def generate(args: Namespace) -> None:
+    experiment = experiment_from(args)
+    if args.json:
+        run = wait_for(generating(experiment), "writing")
+        print_json(run.to_dict(5 if args.top is None else args.top, args.attention))
+        return
+    run = _print_as_written(experiment)
+    if args.top:
+        _print_steps(run, args.top)
+    if args.attention and experiment.model.heads:
+        _print_attention(run)
+    if run.stop != "end":
+        print(f"({how_it_stopped(run)})", file=sys.stderr)
+
+
+def _print_as_written(experiment: Experiment) -> Run:
+    printed = 0
+    with status_line() as line:
+        for run in stream(experiment):
+            if not run.steps:
+                line.show("reading the prompt", run.progress)
+                continue
+            line.clear()
+            text = visible_lines(run.text)
+            print(text[printed:], end="", flush=True)
+            printed = len(text)
+    print(end="" if run.text.endswith("\n") else "\n", flush=True)
+    return run
+
+
+def _print_steps(run: Run, count: int) -> None:
+    rows = []
+    for index, step in enumerate(run.steps):
+        for place, c in enumerate(step.top(count)):
+            name = ("> " if c.id == step.id else "  ") + token_text(c.text)
+            final = f"cut by {c.cut_by}" if c.cut_by else meter(c.p_final)
+            figures = str(c.id), f"{c.logit:.2f}", percent(c.p_model), percent(c.p_final)
+            rows.append(["" if place else str(index), name, *figures, final])
+    print()
+    print_table(["step", "  token", "id", "logit", "model", "final", ""], rows, "rlrrrrl")
+
+
+def _print_attention(run: Run) -> None:
+    model, focus, tokens = run.experiment.model, run.experiment.fed.foci[0], run.prompt_ids + run.ids
+    rows = []
+    for head in model.heads:
+        weights = [step.attention[head] for step in run.steps if step.attention is not None]
+        shares = [float(share(row, focus)) for row in weights]
+        strip = "".join("▁▂▃▄▅▆▇█"[min(int(value * 8), 7)] for value in shares)
+        first = token_text(model.label(tokens[looks_at(weights[0], focus)]))
+        rows.append([str(head), f"{sum(shares) / len(shares):.0%}", first, strip])
+    print()
+    print_table(["head", "mean", "first looks at", f"share on {focus.name}, step by step"], rows, "lrll")
+
+
+def compare(args: Namespace) -> None:
+    base = experiment_from(args)
+    settings = tuple(parse_sampler(text, base.sampler) for text in args.setting or ())
+    settings = settings or tuple(base.sampler.having(**usual.changes()) for usual in USUAL_SETTINGS)
+    rows = []
+    for row in grid(base, settings, args.seeds):
+        label = str(row[0].sampler)
+        if not args.json:
+            print(label)
+        for experiment in row:
+            run = wait_for(generating(experiment), label)
+            cell = {"seed": experiment.seed, "text": run.text, "stop": run.stop, "looped": run.loop is not None}
+            rows.append({"setting": label, **cell})
+            if not args.json:
+                print(f"  seed {experiment.seed}  {'loops' if run.loop else '     '}  {visible(run.text.strip())}")
+    if args.json:
+        print_json({"rows": rows})

@@ -1,0 +1,36 @@
+"""Phrases that the app, the commands and the exports all use."""
+
+from ..engine.generation.run import Run
+from ..engine.models.corpus import Corpus
+from ..engine.models.folder import Recipe
+from ..engine.models.model import Model, count_parameters
+from ..engine.training.history import Exam, History
+from .text import counted
+
+
+def how_it_stopped(run: Run) -> str:
+    model = run.experiment.model
+    return {
+        "end": "ended by itself" if model.heads else "no word follows",
+        "limit": f"cut at {counted(len(run.steps), model.unit)}",
+        "context": f"the window of {model.context:,} is full",
+        None: "writing",
+    }[run.stop]
+
+
+def shape_of(model: Model) -> str:
+    if not model.heads:
+        return f"{counted(model.vocabulary, 'word')}, {counted(model.parameters, 'pair')}"
+    return f"{counted(model.layers, 'layer')} × {counted(model.heads_per_layer, 'head')}"
+
+
+def plan_summary(recipe: Recipe, corpus: Corpus) -> str:
+    weights = count_parameters(recipe.config(corpus))
+    more = ", and more while answers are wrong" if recipe.rounds > 1 else ""
+    return f"{weights:,} weights, a window of {recipe.context}; {recipe.steps:,} steps{more}."
+
+
+def exam_result(exam: Exam, history: History) -> str:
+    if exam.held_out is None:
+        return f"loss {exam.loss:.2f}, {exam.correct} of {history.questions} right"
+    return f"loss {exam.loss:.2f}, held out {exam.held_out:.2f} (character pairs: {history.baseline:.2f})"
