@@ -27,6 +27,12 @@ def part_of(work: Work[Result], index: int, parts: int) -> Work[Result]:
     return reporting(work, lambda progress: (index + progress) / parts)
 
 
+def at_once(function: Callable[[], Result]) -> Work[Result]:
+    """A plain call, put off until its work is first asked for."""
+    yield 0
+    return function()
+
+
 def finish(work: Generator[Progress, None, Result], on_progress: Callable[[Progress], object] = id) -> Result:
     """Do all of the work now."""
     while True:

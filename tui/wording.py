@@ -14,7 +14,7 @@ def how_it_stopped(run: Run) -> str:
         "end": "ended by itself" if model.heads else "no word follows",
         "limit": f"cut at {counted(len(run.steps), model.unit)}",
         "context": f"the window of {model.context:,} is full",
-        None: "writing",
+        None: "stopped",
     }[run.stop]
 
 

@@ -50,7 +50,7 @@ def _next_step(experiment: Experiment, answer: Tokens, is_forced: bool) -> Work[
     moment = moment_after(experiment, answer)
     prediction = yield from model.predict(query, ahead=() if answer else model.earlier_answer(query))
     trace = sample(prediction.logits, sampler, moment)
-    if not (prediction.plain or is_forced) and is_close_call(trace, sampler, moment):
+    if not (prediction.plain or is_forced) and (prediction.fragile or is_close_call(trace, sampler, moment)):
         prediction = yield from model.predict(query, plain=True)
         trace = sample(prediction.logits, sampler, moment)
     return prediction, trace

@@ -1,6 +1,7 @@
 """What an experiment gave: for each step the logits, every sampler stage, the draw and the attention."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from ..arrays import Floats, Tokens, entropy
 from ..models.model import Model
 from ..sampling.chain import Trace
 from ..sampling.ranking import ranked
+from ..transformer.config import Head
 from .experiment import Experiment
 from .loops import Loop, find_loop
 
@@ -62,6 +64,21 @@ class Step:
             for i in dict.fromkeys([*ids, self.id])
         ]
 
+    def rest(self, listed: Sequence[Candidate]) -> tuple[int, float, float]:
+        """How many possible tokens are not listed, and their mass before and after the sampler."""
+        others = self.trace.logits > -np.inf
+        others[[candidate.id for candidate in listed]] = False
+        model, final = (float(p[others].sum(dtype=np.float64)) for p in (self.trace.p_model, self.trace.p_final))
+        return int(others.sum()), model, final
+
+    def rows_of(self, heads: Sequence[Head]) -> dict[str, list[float]]:
+        return {} if self.attention is None else {str(head): self.attention[head].tolist() for head in heads}
+
+    def to_dict(self, top: int) -> dict[str, Any]:
+        fields = {"id": self.id, "text": self.text, "forced": self.forced, "u": self.trace.u}
+        leaders = [c._asdict() for c in self.top(top)[:top] if c.logit > -math.inf]
+        return {**fields, "p_model": self.odds.p_model, "p_final": self.odds.p_final, "top": leaders}
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -100,22 +117,9 @@ class Run:
         """The step at which the model was least sure."""
         return max(range(len(self.steps)), key=lambda index: self.steps[index].odds.bits, default=0)
 
-    def to_dict(self, top: int = 5, attention: bool = False) -> dict[str, Any]:
-        """Plain data, fit for JSON."""
-        return {
-            "experiment": self.experiment.to_dict(),
-            "text": self.text,
-            "prompt_ids": list(self.prompt_ids),
-            "stop": self.stop,
-            "steps": [self._step_dict(step, top, attention) for step in self.steps],
-        }
-
-    def _step_dict(self, step: Step, top: int, attention: bool) -> dict[str, Any]:
-        fields: dict[str, Any] = {"id": step.id, "text": step.text, "forced": step.forced, "u": step.trace.u}
-        fields |= {"p_model": step.odds.p_model, "p_final": step.odds.p_final}
-        fields["top"] = [c._asdict() for c in step.top(top)[:top] if c.logit > -math.inf]
-        if attention:
-            rows = step.attention
-            heads = self.experiment.model.heads
-            fields["attention"] = {} if rows is None else {str(head): rows[head].tolist() for head in heads}
-        return fields
+    def to_dict(self, top: int = 5, attention: bool | Sequence[Head] = False) -> dict[str, Any]:
+        """Plain data, fit for JSON, with the attention of all heads or of some."""
+        heads = self.experiment.model.heads if attention is True else attention or ()
+        steps = [step.to_dict(top) | ({"attention": step.rows_of(heads)} if attention else {}) for step in self.steps]
+        fields = {"text": self.text, "prompt_ids": list(self.prompt_ids), "stop": self.stop, "steps": steps}
+        return {"experiment": self.experiment.to_dict(), **fields}

@@ -88,6 +88,14 @@ def loading(name: str) -> Work[Model]:
     return Bigram(name, read_text(path))
 
 
+def needs_download(name: str) -> bool:
+    if locate(split_checkpoint(name)[0]) or not HUB_NAME.fullmatch(name):
+        return False
+    from .pretrained.hub import cached_folder
+
+    return cached_folder(name) is None
+
+
 def lasting_name(name: str) -> str:
     """A name that opens the same model from any working folder."""
     base, step = split_checkpoint(name)

@@ -10,6 +10,7 @@ from ..arrays import Floats, Tokens, softmax
 from ..errors import BadLogitsError
 from . import stages
 from .draw import MAX_SEED, draw, uniform
+from .ranking import ranked
 from .settings import ORDERS, Sampler
 
 Stage = Callable[[Floats], Floats]
@@ -98,6 +99,11 @@ class Trace:
     @property
     def p_final(self) -> Floats:
         return softmax(self.final_logits)
+
+    def survivors(self, count: int) -> list[tuple[int, float]]:
+        """The likeliest tokens that can be drawn, with their probabilities, in the order of the draw."""
+        final = self.p_final
+        return [(int(i), float(final[i])) for i in ranked(self.final_logits, count) if final[i] > 0]
 
     def cut_by(self, token: int) -> str | None:
         return next((name for name, logits in self.stages.items() if logits[token] == -np.inf), None)

@@ -4,7 +4,7 @@ from ..generation.experiment import Experiment
 from ..sampling.draw import MAX_SEED
 from ..sampling.settings import Sampler
 
-USUAL_SETTINGS = (
+USUAL_SETTINGS: tuple[Sampler, ...] = (
     Sampler(temperature=0),
     Sampler(temperature=0.7),
     Sampler(temperature=1.5),

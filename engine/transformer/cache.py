@@ -71,6 +71,12 @@ class Cache:
         rows: Floats = attention_weights(queries, self.keys[head.layer, 0, group, None, :end])[0]
         return rows
 
+    def largest_score(self, position: int) -> float:
+        """The size of the largest score that any head gives from this position to itself."""
+        keys = self.keys[..., position, None, :]  # [layers, B, G, 1, D]
+        queries = self.queries[..., position, :].reshape(*keys.shape[:3], -1, keys.shape[-1])
+        return float(np.abs(np.vecdot(queries, keys)).max())
+
     @contextmanager
     def rewound(self, position: int) -> Iterator[None]:
         """Let one stored position be fed again, and afterwards put everything back as it was."""

@@ -21,6 +21,7 @@ from .weights import Transformer
 PASS = 256  # tokens fed at once: enough to keep BLAS busy, few enough to bound memory and waiting
 LOOK_AHEAD = 64
 PREDICTION_BUDGET = 64 * 2**20  # bytes
+FRAGILE_SCORE = 2000  # GPT-2 stays in the hundreds; Pythia passes 100,000
 TRACKS = 2  # the intact model and one set of heads off
 
 
@@ -29,6 +30,7 @@ class Prediction:
     logits: Floats  # [V]
     attention: Floats | None = None  # [layers, H, S]: the row of the last position
     plain: bool = True
+    fragile: bool = False  # its attention scores are so large that their rounding has no useful bound
 
 
 @dataclass(frozen=True)
@@ -121,9 +123,10 @@ class Memory:
         first = len(query.tokens)
         logits = unembed(self.net, track.cache.stream[0, first - 1 : len(tokens)])
         attention = track.cache.attention(first - 1, len(tokens))[:, 0]
+        fragile = track.cache.largest_score(first - 1) > FRAGILE_SCORE
         for row, end in reversed(list(enumerate(range(first, len(tokens) + 1)))):
             is_plain = len(tokens) == first <= track.plain
-            known = Prediction(logits[row].copy(), attention[:, :, row, :end].copy(), is_plain)
+            known = Prediction(logits[row].copy(), attention[:, :, row, :end].copy(), is_plain, fragile)
             if _size(known) <= PREDICTION_BUDGET:
                 self._predictions[Query(query.prompt, tokens[:end], query.ablation)] = known
         assert known

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
 from pathlib import Path
 
 from ...arrays import Tokens
@@ -43,7 +42,6 @@ class PretrainedModel(TransformerModel):
         self.kind, self._text = family, text
         self.start_token, self.has_chat_template = text.start_token, text.template is not None
         self.examples = QUESTIONS if self.has_chat_template else CONTINUATIONS
-        self._label = lru_cache(maxsize=4096)(text.label)
 
     def encode(self, text: str) -> Tokens:
         return self._known(self._text.encode(text))
@@ -64,7 +62,7 @@ class PretrainedModel(TransformerModel):
         return ids
 
     def label(self, token: int) -> str:
-        return self._label(token)
+        return self._text.label(token)
 
     def ends(self, token: int) -> bool:
         return token in self._text.end_tokens

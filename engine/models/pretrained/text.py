@@ -1,10 +1,11 @@
 """A pretrained model's tokenizer, special tokens and chat template."""
 
+import codecs
 import json
 import re
 from collections.abc import Callable
 from datetime import datetime
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -51,6 +52,8 @@ class Text:
             if token is not None:
                 self.specials.setdefault(name, self._tokenizer.id_to_token(token))
         self.template = _template(folder, settings)
+        self._anchor = self.encode("a")
+        self.bytes_of = lru_cache(maxsize=8192)(self._spell_out)
 
     def _special_ids(self, name: str, configs: tuple[dict[str, Any], ...]) -> list[int]:
         found = [self._tokenizer.token_to_id(self.specials[name])] if self.specials.get(name) else []
@@ -63,32 +66,29 @@ class Text:
         encoding = self._tokenizer.encode(text, add_special_tokens=with_specials, padding=None, truncation=None)
         return tuple(encoding.ids)
 
+    def _spell_out(self, token: int, opens_text: bool = False) -> bytes:
+        """The bytes that a token adds. Some tokenizers drop the space before the first word of a text."""
+        stored = self._tokenizer.id_to_token(token) or ""  # the output matrix may have spare rows
+        before = () if opens_text else self._anchor
+        whole, start = (self._tokenizer.decode(ids, skip_special_tokens=False) for ids in ((*before, token), before))
+        if "\ufffd" in whole:  # only a part of a character
+            if byte := re.fullmatch("<0x([0-9A-F]{2})>", stored):
+                return bytes.fromhex(byte[1])
+            if all(character in BYTE_OF for character in stored):
+                return bytes(BYTE_OF[character] for character in stored)
+        return whole[len(start) :].encode()
+
     def decode(self, ids: Tokens, before: Tokens = ()) -> str:
-        """What `ids` add after `before`. Alone they might lose a leading space."""
-        whole, start = (self._tokenizer.decode(part, skip_special_tokens=False) for part in (before + ids, before))
-        return whole[len(start) :]
+        spelt = (self.bytes_of(token, at == 0 and not before) for at, token in enumerate(ids))
+        return b"".join(spelt).decode(errors="replace")
 
     def speller(self, before: Tokens) -> Callable[[int], str]:
-        stream = self._tokenizer.decode_stream(before or None, skip_special_tokens=False)
-        return lambda token: stream.step(token) or ""
-
-    @cached_property
-    def _anchor(self) -> Tokens:
-        return self.encode("a")
+        decoder, opening = codecs.getincrementaldecoder("utf-8")("replace"), iter([not before])
+        return lambda token: decoder.decode(self.bytes_of(token, next(opening, False)))
 
     def label(self, token: int) -> str:
         r"""A token's text, with the bytes of any incomplete character written as \xe1."""
-        stored = self._tokenizer.id_to_token(token)
-        if stored is None:
-            return f"<id {token}>"  # the output matrix may have spare rows
-        text = self.decode((token,), self._anchor)
-        if "\ufffd" not in text:
-            return text
-        if byte := re.fullmatch("<0x([0-9A-F]{2})>", stored):
-            return f"\\x{byte[1].lower()}"
-        if all(character in BYTE_OF for character in stored):
-            return bytes(BYTE_OF[character] for character in stored).decode(errors="backslashreplace")
-        return text
+        return self.bytes_of(token).decode(errors="backslashreplace") or f"<id {token}>"
 
     def chat(self, message: str) -> str:
         """One message from the user, and the opening of the assistant's reply."""

@@ -1,0 +1,1 @@
+"""Rows of styled text, and what is built from them: frames, charts, colours."""

@@ -1,0 +1,83 @@
+"""What each ink looks like: in 256 colours, dark and light, in 16, and with none.
+
+Heat runs from blue to yellow (on white, to dark orange), which colour-blind eyes can follow. Glyphs carry
+every meaning too.
+"""
+
+from functools import lru_cache
+
+from rich.style import Style
+
+LEVELS = 8
+SERIES = 6
+THEMES = ("dark", "light")
+
+
+def _numbered(name: str, styles: list[str]) -> dict[str, str]:
+    return {f"{name}{index}": style for index, style in enumerate(styles)}
+
+
+def _indexed(roles: dict[str, int], heat: list[int], tint: list[int], series: list[int]) -> dict[str, str]:
+    colour = {role: f"color({number})" for role, number in roles.items()}
+    return {
+        **colour,
+        "": f"{colour['text']} on {colour['paper']}",
+        "band": f"on {colour['band']}",
+        "cursor": f"bold {colour['paper']} on {colour['mark']}",
+        "tab": f"bold {colour['paper']} on {colour['accent']}",
+        **_numbered("heat", [f"color({number})" for number in heat]),
+        **_numbered("tint", ["none", *(f"{colour['text']} on color({number})" for number in tint)]),
+        **_numbered("series", [f"color({number})" for number in series]),
+    }
+
+
+_ROLES = ("paper", "text", "soft", "dim", "faint", "line", "band", "accent", "mark", "bad", "good")
+_PLAIN = {"bold": "bold", "under": "underline", "cursor": "bold reverse", "tab": "bold reverse"}
+PALETTES = {
+    "dark": _PLAIN | _indexed(
+        dict(zip(_ROLES, (234, 254, 250, 246, 241, 239, 237, 75, 221, 209, 79), strict=True)),
+        heat=[60, 68, 74, 80, 115, 150, 186, 227],
+        tint=[236, 238, 24, 25, 26, 94, 130],
+        series=[75, 215, 79, 176, 228, 147],
+    ),
+    "light": _PLAIN | _indexed(
+        dict(zip(_ROLES, (231, 234, 238, 242, 247, 249, 254, 25, 130, 160, 29), strict=True)),
+        heat=[146, 110, 68, 26, 61, 97, 131, 166],
+        tint=[255, 195, 153, 117, 229, 222, 215],
+        series=[26, 166, 29, 127, 100, 61],
+    ),
+    "basic": _PLAIN | {
+        "faint": "bright_black", "line": "bright_black", "band": "bold", "accent": "cyan", "mark": "yellow",
+        "bad": "red", "good": "green",
+        **_numbered("heat", ["blue", "blue", "cyan", "cyan", "green", "green", "yellow", "yellow"]),
+        **_numbered("tint", ["none"] * 2 + ["underline"] * 2 + ["white on blue"] * 2 + ["black on yellow"] * 2),
+        **_numbered("series", ["cyan", "yellow", "green", "magenta", "red", "blue"]),
+    },
+    "none": _PLAIN | {
+        "band": "bold", "mark": "bold", "bad": "bold",
+        **_numbered("tint", ["none"] * 2 + ["underline"] * 3 + ["bold underline"] * 3),
+    },
+}  # fmt: skip
+
+
+@lru_cache(maxsize=2048)
+def style_of(ink: str, palette: str) -> Style:
+    """An ink is one or more names apart by spaces, the later on top."""
+    styles = PALETTES[palette]
+    return Style.combine(Style.parse(styles.get(name, "none")) for name in ("", *ink.split()))
+
+
+def level(fraction: float) -> int:
+    return max(0, min(int(fraction * LEVELS), LEVELS - 1))
+
+
+def heat(fraction: float) -> str:
+    return f"heat{level(fraction)}"
+
+
+def tint(fraction: float) -> str:
+    return f"tint{level(fraction)}"
+
+
+def series(index: int) -> str:
+    return f"series{index % SERIES}"

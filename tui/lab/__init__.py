@@ -1,0 +1,1 @@
+"""The Lab screen: one answer, and a cursor that every pane follows."""

@@ -1,0 +1,100 @@
+"""Everything that the Lab's panes draw from, gathered once for each frame."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...engine.analysis.closeups import Intact
+from ...engine.analysis.inside import LensRow
+from ...engine.analysis.scoring import Scores
+from ...engine.arrays import Floats, Tokens
+from ...engine.generation.run import Run, Step
+from ...engine.models.model import Focus, Model
+from ...engine.transformer.config import Head
+
+COLOURINGS = ("probability", "entropy", "attention", "nothing")
+MAPS = ("share", "ablation", "direct", "induction", "previous")
+FEW_HEADS = 4
+
+
+@dataclass
+class Choices:
+    """How the user has set the panes. None of it changes the run."""
+
+    cursor: int = 0  # counted from the answer's first token; below 0 it is in the prompt
+    candidate: int | None = None  # the line chosen in the bars; None follows the token taken
+    head: Head = Head(0, 0)  # noqa: RUF009  (a tuple)
+    rows: list[Head] = field(default_factory=list)  # of the strips
+    colour: str = COLOURINGS[0]
+    measure: str = "share"
+    map: str = MAPS[0]
+    other_focus: bool = False
+    zoom: str = ""  # "matrix" or "tokens"
+    revealed: int | None = None  # so many tokens show while an answer is played in
+    first_column: int | None = None  # where the strips have scrolled to
+
+
+@dataclass(frozen=True)
+class Clicks:
+    position: Callable[[int], object]
+    candidate: Callable[[int], object]
+    choose_head: Callable[[Head], object]
+    switch_head: Callable[[Head], object]
+
+
+@dataclass
+class View:
+    run: Run
+    before: Run | None
+    choices: Choices
+    clicks: Clicks
+    off: frozenset[Head]
+    writing: bool
+    step: Step | None = None  # at the cursor
+    step_is_stale: bool = False
+    intact: Intact | None = None
+    lens: list[LensRow] | None = None
+    lens_is_stale: bool = False
+    head_values: Floats | None = None  # [layers, heads], by the map's measure
+    scores: Scores | None = None  # of the prompt
+    prompt_rows: Mapping[tuple[Head, int], Floats] = field(default_factory=dict)
+
+    @property
+    def model(self) -> Model:
+        return self.run.experiment.model
+
+    @property
+    def start(self) -> int:
+        """The position of the answer's first token."""
+        return len(self.run.prompt_ids)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self.run.prompt_ids + self.run.ids
+
+    @property
+    def end(self) -> int:
+        """The positions before this one are on show."""
+        return self.start + len(self.run.steps[: self.choices.revealed])
+
+    @cached_property
+    def position(self) -> int:
+        return max(1, min(self.start + self.choices.cursor, len(self.tokens) - 1))
+
+    @property
+    def in_prompt(self) -> bool:
+        return self.position < self.start
+
+    @property
+    def focus(self) -> Focus:
+        return self.run.experiment.fed.foci[self.choices.other_focus]
+
+    def label(self, position: int) -> str:
+        return self.model.label(self.tokens[position])
+
+    def weights(self, head: Head, position: int) -> Floats | None:
+        """The attention of the step that chose the token at this position."""
+        if position < self.start:
+            return self.prompt_rows.get((head, position))
+        attention = self.run.steps[position - self.start].attention if position < len(self.tokens) else None
+        return None if attention is None else attention[head]

@@ -1,0 +1,94 @@
+"""`llmlab-tui`: read the arguments, open the model, and start the app."""
+
+import gc
+import locale
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..engine.errors import LabError
+from ..engine.sampling.settings import Sampler
+from .commands.experiments import open_model
+from .drawing.inks import THEMES
+from .flags import Parser, add_model_flags, add_sampler_flags, add_version, fields_from, run_program, sampler_from
+from .lessons.format import find_lesson
+from .state import saved
+from .state.session import OPENING_SAMPLER, opening_experiment
+from .workbench import Opening
+
+EXAMPLES = """examples:
+  llmlab-tui
+  llmlab-tui tiny --prompt "what is a token" --off L1H0
+  llmlab-tui openai-community/gpt2 --preset chat
+  llmlab-tui --lesson 2
+  llmlab-tui --resume"""
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="llmlab-tui", description="A laboratory for language models in the terminal.", epilog=EXAMPLES)
+    add_version(parser)
+    parser.add_argument("model", metavar="MODEL", nargs="?", help="see llmlab models (default: tiny)")
+    parser.add_argument("--prompt", metavar="TEXT", help="- reads it from standard input")
+    parser.add_argument("--resume", action="store_true", help="return to the last experiment")
+    parser.add_argument("--lesson", metavar="FILE", help="a lesson's file, or the number of a bundled one")
+    parser.add_argument("--theme", choices=THEMES, help="default: dark")
+    parser.add_argument("--ascii", action="store_true", help="draw with ASCII only, as in an ASCII locale")
+    add_model_flags(parser, writes=True)
+    add_sampler_flags(parser)
+    return parser
+
+
+def opening_from(args: Namespace) -> Opening:
+    fields, notice = fields_from(args), ""
+    lesson = None if args.lesson is None else find_lesson(args.lesson)
+    if args.resume and args.model:
+        raise LabError("--resume reopens the model that it saved. Leave out one of the two.")
+    if args.resume:
+        try:
+            if not (files := saved.session_files()):
+                raise LabError("No session has been saved yet.")
+            stored, view = saved.read(files[0])
+            experiment = saved.rebuild(open_model(stored["model"]), stored)
+        except LabError as error:
+            notice = f"Could not resume. {error}"
+        else:
+            experiment = experiment.having(sampler=sampler_from(args, experiment.sampler), **fields)
+            return Opening(experiment, view, lesson=lesson, is_usual=False)
+    # Sampler flags mean the same here as in the commands: whatever is not given is neutral.
+    flagged = args.preset or any(getattr(args, name) is not None for name in vars(OPENING_SAMPLER))
+    sampler = sampler_from(args, Sampler()) if flagged else OPENING_SAMPLER
+    experiment = opening_experiment(open_model(args.model or "tiny"), sampler=sampler, **fields)
+    return Opening(experiment, notice=notice, lesson=lesson, is_usual=not (args.model or fields or flagged))
+
+
+def _needs_ascii() -> bool:
+    """With no locale at all, Python and most terminals assume UTF-8. One that is set is believed."""
+    return "utf" not in locale.getencoding().lower() and sys.platform != "win32"
+
+
+def _attach_terminal(prompt_was_piped: bool) -> None:
+    if prompt_was_piped and sys.stderr.isatty() and not sys.stdin.isatty():
+        os.dup2(os.open(Path(os.ttyname(2)), os.O_RDONLY), 0)
+    if not (os.isatty(0) and sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
+        raise LabError("The app needs a terminal. Over SSH use ssh -t; without a screen use the llmlab command.")
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    def body() -> int | None:
+        args = build_parser().parse(words)
+        gc.disable()  # start-up makes little garbage, and looking for it takes a tenth of the time
+        opening = opening_from(args)
+        _attach_terminal(args.prompt == "-")
+        from .app import LabApp
+
+        app = LabApp(opening, args.theme, args.ascii or _needs_ascii())
+        del opening
+        gc.freeze()
+        gc.enable()
+        sys.setswitchinterval(0.001)  # the compute thread then hands over to a key within a millisecond
+        app.run()
+        return app.return_code
+
+    return run_program("llmlab-tui", body)

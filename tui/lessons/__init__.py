@@ -1,0 +1,1 @@
+"""Lessons: their text format, the live figures that they quote, and the tutor that plays them."""

@@ -1,0 +1,148 @@
+"""A lesson's text file. `docs/lessons.md` describes the format."""
+
+import operator
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...engine.errors import LabError, excerpt
+from ...engine.files import ASSETS, read_text
+from ...engine.generation.experiment import SEED
+from ...engine.models.catalog import BUNDLED
+from ...engine.sampling.bench import parse_scores
+from ...engine.sampling.settings import Sampler, parse_sampler
+from ...engine.studies.catalog import STUDIES
+from ...engine.transformer.config import parse_heads
+from ..keys import ALL, action_for
+from ..lab.view import MAPS
+from .figures import FIGURES
+
+CHOICES = {
+    "screen": ALL,
+    "pane": ("stream", "strips", "bars", "heads", "knobs", "lens", "grid", "table"),
+    "study": tuple(STUDIES),
+    "map": MAPS,
+    "bos": ("yes", "no"),
+}
+SETUP = ("model", "prompt", "sampler", "seed", "off", "cursor", "head", "logits", "draws", *CHOICES)
+TEXTS = ("say", "ask", "press", "type", "then", "claim")
+COMPARISONS = {"<": operator.lt, ">": operator.gt, "=": operator.eq, "!=": operator.ne}
+QUOTE = re.compile(r"\{([^{}]*)\}")
+CLAIM = re.compile(r"(.+?)\s*(!=|[<>=])\s*(.+)")
+MAX_TEXT = 330  # characters at once: five lines of an 80-column terminal
+
+
+@dataclass(frozen=True)
+class LessonStep:
+    setup: dict[str, str]  # with what earlier steps set
+    say: str = ""
+    ask: str = ""
+    press: str = ""
+    type: str = ""
+    then: str = ""
+    claim: str = ""
+
+    @property
+    def actions(self) -> list[str]:
+        return [action_for(key, self.setup["screen"]) or "" for key in self.press.split()]
+
+    @property
+    def claims(self) -> list[tuple[str, ...]]:
+        parts = filter(None, map(str.strip, self.claim.split(";")))
+        return [match.groups() if (match := CLAIM.fullmatch(part)) else (part,) for part in parts]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    summary: str
+    steps: tuple[LessonStep, ...]
+
+
+def bundled_lessons() -> list[Path]:
+    return sorted((ASSETS / "lessons").glob("*.txt"))
+
+
+def find_lesson(name: str) -> Lesson:
+    numbered = {str(number): path for number, path in enumerate(bundled_lessons(), 1)}
+    return read_lesson(numbered[name] if name in numbered and not Path(name).exists() else Path(name))
+
+
+def read_lesson(path: Path) -> Lesson:
+    heading: list[str] = []
+    blocks: list[tuple[int, dict[str, str]]] = []
+    field = ""
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        name, colon, value = (part.strip() for part in line.partition(":"))
+        if re.match(r"\s*(##|-{3,})", line):
+            blocks.append((number, {}))
+            field = ""
+        elif not line.strip():
+            continue
+        elif not blocks:
+            heading.append(line.strip())
+        elif colon and name.lower() in (*SETUP, *TEXTS):
+            if (field := name.lower()) in blocks[-1][1]:
+                raise LabError(f"{path.name}, line {number}: this step has {field} twice. Is a ## line missing?")
+            blocks[-1][1][field] = value
+        elif field and line[0].isspace():
+            blocks[-1][1][field] += f" {line.strip()}"
+        else:
+            known = ", ".join((*TEXTS, *SETUP))
+            raise LabError(
+                f"{path.name}, line {number}: {excerpt(name)} is not a field. "
+                f"Indent a line to carry one on. The fields: {known}."
+            )
+    setup, steps = {"screen": "Lab", "model": "tiny"}, []
+    for number, fields in (block for block in blocks if block[1]):
+        try:
+            setup = _next_setup(setup, fields, path.parent)
+            steps.append(_checked(LessonStep(setup, **{name: fields[name] for name in TEXTS if name in fields})))
+        except LabError as error:
+            raise LabError(f"{path.name}, the step at line {number}: {error}") from error
+    if not heading or not steps:
+        raise LabError(f"{path.name} needs a title line, and at least one step that starts with a ## line.")
+    return Lesson(heading[0].lstrip("# "), " ".join(heading[1:]), tuple(steps))
+
+
+def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -> dict[str, str]:
+    given = {name: value for name, value in fields.items() if name in SETUP}
+    for name, value in given.items():
+        if name in CHOICES:
+            given[name] = next((choice for choice in CHOICES[name] if choice.lower() == value.lower()), "")
+            if not given[name]:
+                raise LabError(f"{name} must be one of {', '.join(CHOICES[name])}, not {excerpt(value)}.")
+        elif name in ("cursor", "draws") and not re.fullmatch(
+            r"-?\d{1,6}" if name == "cursor" else r"[1-9]\d{0,5}", value
+        ):
+            raise LabError(f"{name} must be a whole number, not {excerpt(value)}.")
+    checks = {"seed": SEED.parse, "off": parse_heads, "head": parse_heads, "logits": parse_scores}
+    for name in checks.keys() & given.keys():
+        checks[name](given[name])
+    parse_sampler(given.get("sampler", "temperature 1"), Sampler())
+    if "model" in given:  # what belonged to another model does not carry over
+        earlier = {
+            name: value for name, value in earlier.items() if name not in ("prompt", "off", "head", "cursor", "bos")
+        }
+        beside_it = folder / given["model"]
+        given["model"] = (
+            str(beside_it.absolute()) if given["model"] not in BUNDLED and beside_it.exists() else given["model"]
+        )
+    return earlier | given
+
+
+def _checked(step: LessonStep) -> LessonStep:
+    if not (step.say or step.ask):
+        raise LabError("it needs a say or an ask.")
+    if max(len(step.say + step.ask), len(step.then)) > MAX_TEXT:
+        raise LabError(f"it shows over {MAX_TEXT} characters at once, which would hide the panes. Split it.")
+    for key, action in zip(step.press.split(), step.actions, strict=True):
+        if not action:
+            raise LabError(f"{excerpt(key)} is not a key on the {step.setup['screen']} screen.")
+    if any(len(claim) != 3 for claim in step.claims):
+        raise LabError("a claim compares two things, as in: p1 < was p1; kept = 2")
+    terms = [term for claim in step.claims for term in claim[::2] if not re.fullmatch(r"-?\d+\.?\d*", term)]
+    for term in terms + QUOTE.findall(step.say + step.ask + step.then):
+        if term.removeprefix("was ") not in FIGURES:
+            raise LabError(f"{excerpt(term)} is not a figure. The figures: {', '.join(FIGURES)}.")
+    return step

@@ -1,0 +1,1 @@
+"""The Sampler screen: a bench for the last step of a model."""

@@ -1,0 +1,1 @@
+"""What the app knows: the experiment, its history, and the work under way."""

@@ -1,0 +1,147 @@
+"""The experiment, its run, and the way back."""
+
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from typing import Any
+
+from ...engine.errors import LabError
+from ...engine.generation.experiment import Experiment
+from ...engine.generation.generate import stream
+from ...engine.generation.run import Run
+from ...engine.models.catalog import lasting_name, loading, split_checkpoint
+from ...engine.models.characters import CharacterModel
+from ...engine.models.model import Model
+from ...engine.sampling.settings import Sampler
+from .desk import Desk
+from .saved import Fields, rebuild
+
+UNDO_DEPTH = 200
+SMALL_MODEL = 1_000_000  # weights; such a model answers within a frame
+OPENING_SAMPLER = Sampler(temperature=0.8, top_p=0.95)
+OPENING_SEED = 3
+
+
+def opening_experiment(model: Model, **fields: Any) -> Experiment:
+    usual = {"prompt": model.examples[0], "sampler": OPENING_SAMPLER, "seed": OPENING_SEED}
+    return Experiment(model, **{**usual, "chat": model.has_chat_template, **fields})
+
+
+def patience_with(model: Model) -> float:
+    return 0.02 if model.parameters < SMALL_MODEL else 0
+
+
+def _writing(experiment: Experiment) -> Generator[Run, None, Run]:
+    for run in stream(experiment):
+        if run.stop is None:
+            yield run
+    return run
+
+
+class Session:
+    def __init__(self, desk: Desk, experiment: Experiment) -> None:
+        self._desk = desk
+        self.experiment = experiment
+        self.run = Run(experiment)  # it may lag behind the experiment for a moment
+        self.before: Run | None = None  # the last finished run of the same prompt
+        self.on_change: Callable[[], object] = tuple
+        # As plain fields, so that the history does not keep large models in memory.
+        self._past: deque[Fields] = deque(maxlen=UNDO_DEPTH)
+        self._future: list[Fields] = []
+        self._start(experiment, 5 * patience_with(experiment.model))
+
+    @property
+    def model(self) -> Model:
+        return self.experiment.model
+
+    @property
+    def writing(self) -> bool:
+        return self._desk.computer.busy_with("answer")
+
+    def change(self, **fields: Any) -> None:
+        self.adopt(self.experiment.having(**fields))
+
+    def adopt(self, experiment: Experiment) -> None:
+        if experiment != self.experiment:
+            self._past.append(self.experiment.to_dict())
+            self._future.clear()
+            self._start(experiment, patience_with(experiment.model))
+
+    def abandon(self) -> None:
+        """Stop before the first token, as while a long prompt is read."""
+        self._desk.computer.cancel("answer")
+        self.run = Run(self.experiment)
+        self._desk.say("Stopped. s goes on, u goes back.")
+
+    def restart(self) -> None:
+        self._start(self.experiment, patience_with(self.model))
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future, "undo")
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past, "redo")
+
+    def _travel(self, source: deque[Fields] | list[Fields], trail: deque[Fields] | list[Fields], verb: str) -> None:
+        if not source:
+            self._desk.say(f"Nothing to {verb}.")
+            return
+
+        def arrive(model: Model) -> None:
+            experiment = rebuild(model, source.pop())
+            trail.append(self.experiment.to_dict())
+            self._start(experiment, patience_with(model))
+
+        self.with_model(source[-1]["model"], arrive)
+
+    def with_model(self, name: str, then: Callable[[Model], object]) -> None:
+        """Open a model behind a progress box. If that fails or is cancelled, nothing changes."""
+        if lasting_name(name) == lasting_name(self.model.name):
+            then(self.model)
+        else:
+            self._desk.wait_for(f"Opening {name}", loading(name), then)
+
+    def switch_model(self, model: Model) -> None:
+        """The sampler stays. So does the prompt, between models that take the same kind."""
+        old, now = self.experiment, self.model
+        same_folder = split_checkpoint(lasting_name(model.name))[0] == split_checkpoint(lasting_name(now.name))[0]
+        if same_folder and model.examples == now.examples:
+            self.change(model=model)
+            return
+        experiment = opening_experiment(model, sampler=old.sampler, seed=old.seed)
+        if old.prompt in model.examples or (model.unit == now.unit == "token" and old.prompt not in now.examples):
+            with suppress(LabError):  # too long for this model
+                experiment = experiment.having(prompt=old.prompt)
+        self.adopt(experiment)
+
+    def checkpoint_away(self, by: int) -> int:
+        """The step of an earlier or a later checkpoint of the model."""
+        model = self.model
+        if not isinstance(model, CharacterModel) or not model.checkpoints:
+            raise LabError(f"{model.name} has no checkpoints. Models trained here have them, such as tiny.")
+        step, steps = split_checkpoint(model.name)[1], model.checkpoints
+        place = steps.index(step) if step in steps else len(steps) - 1
+        return steps[max(0, min(place + by, len(steps) - 1))]
+
+    def open_checkpoint(self, step: int) -> None:
+        self.with_model(f"{split_checkpoint(self.model.name)[0]}@{step}", self.switch_model)
+
+    def _start(self, experiment: Experiment, patience: float) -> None:
+        shown = self.run.experiment
+        same_family = shown.model.examples == experiment.model.examples and shown.model.unit == "character"
+        if (shown.model is not experiment.model and not same_family) or shown.fed.ids != experiment.fed.ids:
+            self.run, self.before = Run(experiment), None
+        elif self.run.stop:
+            self.before = self.run
+        self.experiment = experiment
+        self._desk.work("answer", _writing(experiment), self._show, self._show, self._failed, patience)
+        self.on_change()
+
+    def _show(self, run: Run) -> None:
+        # While a new run only retraces the one on screen, keep that: the text should not blink.
+        if run.stop or not self.run.steps or run.ids != self.run.ids[: len(run.ids)]:
+            self.run = run
+
+    def _failed(self, error: Exception) -> None:
+        self.run = Run(self.experiment)
+        self._desk.fail(error)

@@ -1,0 +1,1 @@
+"""The Studies screen: questions about all answers at once."""

@@ -1,0 +1,93 @@
+"""Sending a frame as its difference from the last one.
+
+Textual repaints whole regions without comparing them with the screen, which a slow link cannot carry.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+
+Pen = tuple[str, str, str]  # the codes for attributes, foreground and background
+Run = tuple[int, str, Pen]  # column, text, pen
+PLAIN_PEN = ("", "39", "49")
+# Beyond Latin, Cyrillic and the signs drawn here, terminals disagree on how wide a character is.
+DOUBTFUL = re.compile("[^\x20-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u22ff\u2500-\u25fc]")
+ASCII = str.maketrans(
+    "╭╮╰╯┏┓┗┛┤┬┼├─━╌│┃┊▏▎▍▌▋▊▉█▁▂▃▄▅▆▇░▒▓·●○▸▲▾↑↓←→↵×…−∅◌‹›≈✓✗",
+    "++++++++++++-=-|#:   ||###_..--==:+*.*o>^v^v<>$x~-0o<>~vx",
+)
+
+
+def _pen(style: Style | None) -> Pen:
+    if style is None:
+        return PLAIN_PEN
+    attributes = ";".join(code for code, on in (("1", style.bold), ("4", style.underline), ("7", style.reverse)) if on)
+    front = ";".join(style.color.get_ansi_codes()) if style.color else "39"
+    return attributes, front, ";".join(style.bgcolor.get_ansi_codes(foreground=False)) if style.bgcolor else "49"
+
+
+def in_ascii(text: str) -> str:
+    """The same width, for a terminal that shows nothing else."""
+    return "".join(c if c.isascii() else "?" * cell_len(c) for c in text.translate(ASCII))
+
+
+class Wire:
+    def __init__(self, ascii_only: bool = False) -> None:
+        self._ascii_only = ascii_only
+        self._pens: dict[Style | None, Pen] = {}
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget what the terminal shows, so that the next frame is sent whole."""
+        self._shown: list[list[Run]] = []
+
+    def difference(self, frame: Sequence[Iterable[Segment]]) -> str:
+        rows = [self._runs(row) for row in frame]
+        output: list[str] = []
+        pen = ("?", "", "")  # unknown, so that the first run sets everything
+        for y, (row, old) in enumerate(zip(rows, self._shown + [[]] * len(rows), strict=False)):
+            at = None
+            for x, text, wanted in _changes(row, old) if row != old else ():
+                if x != at:
+                    output.append(f"\x1b[{y + 1};{x + 1}H")
+                if wanted != pen:
+                    fresh = wanted[0] != pen[0]
+                    codes = (
+                        ("0", *wanted) if fresh else (new for new, was in zip(wanted, pen, strict=True) if new != was)
+                    )
+                    output.append(f"\x1b[{';'.join(filter(None, codes))}m")
+                    pen = wanted
+                # Blank doubtful text's cells first and place what follows afresh: an error then stays local.
+                doubtful = DOUBTFUL.search(text)
+                output.append(f"\x1b[{max(cell_len(text), 1)}X{text}" if doubtful else text)
+                at = None if doubtful else x + len(text)
+        self._shown = rows
+        return "".join([*output, "\x1b[0m"]) if output else ""
+
+    def _runs(self, row: Iterable[Segment]) -> list[Run]:
+        runs: list[Run] = []
+        x = 0
+        for text, style, _ in row:
+            pen = self._pens.get(style) or self._pens.setdefault(style, _pen(style))
+            runs.append((x, in_ascii(text) if self._ascii_only else text, pen))
+            x += cell_len(text)
+        return runs
+
+
+def _changes(row: list[Run], old: list[Run]) -> Iterable[Run]:
+    if any(DOUBTFUL.search(text) for _, text, _ in (*row, *old)):
+        yield from row  # such text may have spilt over its neighbours
+        return
+    old_text = "".join(text for _, text, _ in old)
+    old_pens = [pen for _, text, pen in old for _ in text]
+    for x, text, pen in row:
+        end = x + len(text)
+        if old_text[x:end] == text and old_pens[x:end].count(pen) == len(text):
+            continue
+        changed = [
+            at for at in range(x, end) if at >= len(old_text) or old_text[at] != text[at - x] or old_pens[at] != pen
+        ]
+        yield changed[0], text[changed[0] - x : changed[-1] + 1 - x], pen

@@ -1,0 +1,227 @@
+"""The Train screen's keys and layout. With no training under way it replays the open model's."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from ...engine.errors import LabError
+from ...engine.files import ASSETS
+from ...engine.models.catalog import BUNDLED, lasting_name, loading, locate, models_home, split_checkpoint
+from ...engine.models.characters import CharacterModel
+from ...engine.training.planning import SIZES, plan, usual_size
+from ...engine.training.reading.files import read_corpus
+from ...engine.training.reading.pairs import Reading
+from ...engine.training.trainer import Trainer
+from ...engine.work import at_once
+from ..dialogs.chooser import Chooser, Option
+from ..dialogs.editor import PathEditor, as_path
+from ..drawing.frames import Painter, Pane
+from ..drawing.rows import Row, beside, clamp, wrap
+from ..page import Footer, Page, is_roomy
+from ..state.desk import Desk
+from ..state.session import Session
+from ..wording import exam_result
+from .panes import checkpoints_pane, live_pane, loss_pane, preview_pane
+from .process import Training
+
+TEXT_FILES = (".csv", ".tsv", ".jsonl", ".txt", ".md")
+
+
+def free_name(file: Path) -> str:
+    stem = re.sub(r"[^\w-]+", "-", file.stem)[:40].strip("-") or "model"
+    names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
+    return next(name for name in names if name not in BUNDLED and locate(name) is None)
+
+
+class TrainPage(Page):
+    name = "Train"
+
+    def __init__(self, desk: Desk, session: Session, strips: Callable[[], Painter]) -> None:
+        super().__init__(desk, session)
+        self._strips = strips
+        self.picked: tuple[Path, Reading] | None = None
+        self._size, self._first = "", 0
+        self.live: Training | None = None  # running or paused
+        self._replay: tuple[object, Training | None] = (None, None)
+        self._open_when_ended = False
+
+    def training(self) -> Training | None:
+        """The one on show."""
+        model = self.session.model
+        if self.live or not isinstance(model, CharacterModel):
+            return self.live
+        if self._replay[0] is not model:
+            try:
+                self._replay = model, Training(locate(split_checkpoint(model.name)[0]) or Path())
+            except LabError:
+                self._replay = model, None
+        return self._replay[1]
+
+    def _status_pane(self, training: Training | None, width: int, height: int) -> Pane:
+        name, own = split_checkpoint(self.session.model.name)[0], "f picks a file of your own to learn."
+        if training is None:
+            text = f"{name} was not trained here, so it has no history to show. m chooses tiny, which has; {own}"
+        elif training.error:
+            return Pane("Train", wrap(training.error, width, "bad"))
+        elif self.live:
+            text = f"It is kept in {training.folder}, and opens as {training.folder.name}."
+        elif not training.history.finished:
+            text = f"{name} stopped at step {len(training.history.losses):,}. Space goes on; {own}"
+        else:
+            text = f"How {name} learnt. ↑ ↓ step through it; {own}"
+        return Pane("Train", wrap(text, width, "soft"))
+
+    def draw(self, width: int, height: int) -> list[Row]:
+        if self.picked:
+            reading = self.picked[1]
+            paint = partial(preview_pane, reading, plan(reading.corpus, self._size), self._size, self._first)
+            return self.frame(self.focus, paint, width, height)
+        training, roomy = self.training(), is_roomy(width, height)
+        status = partial(self._status_pane, training)
+        if training is None:
+            return self.frame("status", status, width, height)
+        top = min(len(status(width - 4, 0).rows) + 2, 5) * (height >= 20)
+        bottom = 15 if roomy and not self.live else 7
+        middle, left = height - top - bottom, width * 9 // 20
+        step = None if self.live else split_checkpoint(self.session.model.name)[1]
+        step = len(training.history.losses) if step is None and not self.live else step
+        return [
+            *(self.frame("status", status, width, top) if top else []),
+            *beside(
+                self.frame("loss", partial(loss_pane, training, step), left, middle),
+                self.frame(
+                    "checkpoints",
+                    partial(checkpoints_pane, training.history, step, self._open_step),
+                    width - left,
+                    middle,
+                ),
+            ),
+            *self.frame("live", partial(live_pane, training) if self.live else self._strips(), width, bottom),
+        ]
+
+    def stops(self) -> Sequence[str]:
+        return ("",)
+
+    def footer(self) -> Footer:
+        if self.picked:
+            return {"enter": "start", "size": "size", "down": "scroll", "file": "another file", "back": "cancel"}
+        if self.live:
+            space = "pause" if self.live.running else "resume"
+            return {"space": space, "stop": "stop and open it", "screen": "screens"}
+        return {"file": "train on a file", "down": "checkpoint", "models": "model", "screen": "screens"}
+
+    def table(self) -> list[dict[str, object]]:
+        training = self.training()
+        return [dict(vars(exam)) for exam in training.history.exams] if training else []
+
+    def shut(self) -> None:
+        if self.live:
+            self.live.pause(wait=10)
+
+    def pick(self, file: Path) -> None:
+        def show(reading: Reading) -> None:
+            self.picked, self._size, self._first = (file, reading), usual_size(reading.corpus), 0
+
+        self.desk.wait_for(f"Reading {file.name}", at_once(partial(read_corpus, file)), show)
+
+    def do_file(self) -> None:
+        if self.live and self.live.running:
+            raise LabError("A model is learning. Pause it with space first, or stop it with s.")
+        near = sorted(path for path in Path().glob("[!.]*") if path.suffix.lower() in TEXT_FILES)[:200]
+        options = [Option(path.name, partial(self.pick, path), "in this folder") for path in near]
+        bundled = {
+            "english.txt": "the 40 questions of tiny",
+            "russian.txt": "those of tiny-ru",
+            "story.txt": "plain text",
+        }
+        options += [
+            Option(name, partial(self.pick, ASSETS / "corpora" / name), f"bundled: {note}")
+            for name, note in bundled.items()
+        ]
+        browse = Option(
+            "another file…", lambda: self.desk.open(PathEditor("Learn from", "", self.pick)), "type its path"
+        )
+
+        def typed(text: str) -> Option:
+            return Option(text, lambda: self.pick(as_path(text)), "read this file")
+
+        self.desk.open(Chooser("Learn from", [*options, browse], typed, "CSV, TSV, JSON Lines, q:/a: or plain text"))
+
+    def do_size(self) -> None:
+        if not self.picked:
+            raise LabError("Pick a file first, with f.")
+        self._size = list(SIZES)[(list(SIZES).index(self._size) + 1) % len(SIZES)]
+
+    def do_enter(self) -> None:
+        if self.picked:
+            file, corpus = self.picked[0], self.picked[1].corpus
+            folder = models_home() / free_name(file)
+            preparing = at_once(partial(Trainer, folder, plan(corpus, self._size), corpus))
+            self.desk.wait_for("Preparing", preparing, lambda _: self._run(Training(folder)))
+
+    def _run(self, training: Training) -> None:
+        self.picked, self.live, self._open_when_ended = None, training, False
+        training.start(self.desk, self._ended)
+
+    def _ended(self) -> None:
+        training = self.live
+        if training and training.error:
+            self.desk.say(training.error, is_error=True)
+            self.live = training if training.folder.exists() else None
+        elif training and (training.history.finished or self._open_when_ended):
+            self._open(training)
+
+    def _open(self, training: Training) -> None:
+        def show(model: CharacterModel) -> None:
+            self.live = None
+            self.session.switch_model(model)
+            self.desk.say(f"{model.name} is open in the Lab: {exam_result(training.latest, training.history)}.")
+
+        folder = training.folder
+        self.desk.work(
+            "trained", loading(folder.name if folder.parent == models_home() else lasting_name(str(folder))), show
+        )
+
+    def do_space(self) -> None:
+        training = self.training()
+        if training and training.running:
+            training.pause()
+        elif training and not training.history.finished and not self.picked:
+            self._run(training)
+
+    def do_stop(self) -> None:
+        if self.live and self.live.running:
+            self._open_when_ended = True
+            self.live.pause()
+        elif self.live:
+            self._open(self.live)
+
+    def do_back(self) -> None:
+        if self.live and not self.picked:
+            self.live.pause()
+        self.picked = None
+
+    def _open_step(self, step: int) -> None:
+        if self.live:
+            raise LabError("Stop the training with s first, to step through its checkpoints.")
+        self.session.open_checkpoint(step)
+
+    def do_down(self, direction: str) -> None:
+        if self.picked:
+            corpus = self.picked[1].corpus
+            self._first = clamp(
+                self._first + int(direction), 0, len(corpus.pairs) or corpus.text.count("\n", 0, 100_000)
+            )
+        else:
+            self._open_step(self.session.checkpoint_away(int(direction)))
+
+    def do_across(self, direction: str) -> None:
+        self.do_down(direction)
+
+    def do_leap(self, distance: str) -> None:
+        self.do_down(distance)
+
+    def do_edge(self, direction: str) -> None:
+        self.do_down(f"{direction}000000")
