@@ -1,5 +1,6 @@
 """Reading users' files, and writing so that a crash never leaves half of one."""
 
+import io
 import json
 import os
 import secrets
@@ -13,6 +14,7 @@ from .errors import LabError
 ASSETS = Path(__file__).parent.with_name("assets")
 STORY = ASSETS / "corpora" / "story.txt"
 MAX_TEXT_BYTES = 20_000_000
+LOOK_LIKE_ASCII = ("utf-7", "hz")  # "1+AGE-" and "~{hi~}" are to be read as they stand
 
 
 @contextmanager
@@ -31,14 +33,15 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes, source: str) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
     if len(data) > MAX_TEXT_BYTES:
         raise LabError(f"{source} is over the limit of {MAX_TEXT_BYTES // 10**6} MB. Use a part of it.")
-    text = from_bytes(data).best()
-    if text is None:
-        raise LabError(f"{source} is not a text file. Save it as UTF-8 text or CSV.")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    encoding = detect(data, max_bytes=MAX_TEXT_BYTES, exclude_encodings=LOOK_LIKE_ASCII)["encoding"]
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8").read()
+    except UnicodeError as error:
+        raise LabError(f"{source} is not a text file. Save it as UTF-8 text or CSV.") from error
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -10,6 +10,16 @@ from .state.desk import Notice
 from .text import clip, visible
 from .wording import shape_of
 
+ABOUT = {
+    "Lab": "A model writes one token at a time. The cursor picks a step: the bars show the odds at that step, and "
+    "the strips show where each attention head looked. Change something, and watch. L starts a lesson.",
+    "Sampler": "A model's last step turns scores (logits) into probabilities and draws one token. Here you choose "
+    "the scores, and follow them through each stage.",
+    "Studies": "Each study asks a question of all of a model's answers. Enter goes from the list to its table, from "
+    "a row to the answers behind it, and from an answer to the Lab.",
+    "Train": "Training nudges the weights so that the next character is less of a surprise; the loss is that "
+    "surprise. Replay how the open model learnt, or teach a new one from a file.",
+}
 Hint = tuple[str, str, Click | None]
 
 
@@ -56,14 +66,21 @@ def message(notice: Notice, width: int) -> list[Row]:
 
 
 def help_rows(screen: str, width: int) -> list[Row]:
-    count = max(width // 48, 1)
+    count = max(width // 36, 1) if width < 100 else width // 48
+    size = width // count
     columns: list[list[Row]] = [[] for _ in range(count)]
     for group in sorted(GROUPS, key=lambda name: name in ("Move", "App")):  # what is particular comes first
         keys = [key for key in GROUPS[group] if screen in key.screens and key.keys]
-        lines = [[Span(f"{key.shown:>10}  ", "accent"), Span(key.does)] for key in keys]
+        margin = max((len(key.shown) for key in keys), default=0) + 2
+        lines = [
+            [Span((key.shown if at == 0 else "").ljust(margin), "accent"), *line]
+            for key in keys
+            for at, line in enumerate(wrap(key.does, size - margin - 1))
+        ]
         min(columns, key=len).extend([[Span(group, "bold")], *lines, []] if lines else [])
     height = max(map(len, columns)) - 1
-    return beside(*([fit(row, width // count) for row in exactly(column, height)] for column in columns))
+    table = beside(*([fit(row, size) for row in exactly(column, height)] for column in columns))
+    return [*wrap(ABOUT[screen], width, "soft"), [], *table]
 
 
 def too_small(least: tuple[int, int], width: int, height: int) -> list[Row]:

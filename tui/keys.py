@@ -141,6 +141,6 @@ def action_for(pressed: str, screen: str) -> str | None:
 def hint(screen: str, actions: str, label: str) -> tuple[str, str]:
     """A footer entry for all the keys whose action begins with one of these, apart by commas."""
     keys = [key.shown.split()[0] for key in keys_on(screen) if key.action.startswith(tuple(actions.split(",")))]
-    if len(keys) > 3:
+    if len(keys) > 3 and keys[0].isdigit():
         return f"{keys[0]}-{keys[-1]}", label
     return ("/" if all(map(str.isalnum, keys)) else "").join(keys), label

@@ -14,8 +14,22 @@ from .drawing.rows import Row, Span, choice, clamp, window
 from .page import Page
 
 SWITCHES = {
-    "order": ("order", tuple(ORDERS), "heat first, or cut first"),
-    "penalty_scope": ("penalties see", SCOPES, "whether the prompt counts"),
+    "order": ("order", tuple(ORDERS), "heat first or cut first"),
+    "penalty_scope": ("penalties see", SCOPES, "does the prompt count?"),
+}
+BRIEF = {  # for a narrow pane
+    "temperature": "sharpens or flattens",
+    "top_k": "keeps the k likeliest",
+    "top_p": "keeps leaders up to p",
+    "min_p": "keeps m × the leader",
+    "typical_p": "keeps the typical",
+    "top_n_sigma": "keeps within n sigma",
+    "repeat_penalty": "scales down the seen",
+    "frequency_penalty": "less for each repeat",
+    "presence_penalty": "less if seen at all",
+    "dry": "breaks long repeats",
+    "xtc": "may cut top choices",
+    "penalty_window": "how far penalties see",
 }
 NUMBERS = {**KNOBS, "seed": SEED, "max_tokens": MAX_TOKENS}
 LINES = (*KNOBS, "penalty_scope", "order", "seed", "max_tokens")
@@ -115,7 +129,7 @@ class KnobPage(Page):
         ]
         field = LINES[self.knob]
         meaning = SWITCHES[field][2] if field in SWITCHES else NUMBERS[field].meaning
-        readout = meaning if focused else f"order: {experiment.sampler.order}"
+        readout = (meaning, BRIEF.get(field, meaning)) if focused else f"order: {experiment.sampler.order}"
         return Pane("Sampler", rows, more(shown, len(LINES)), readout)
 
     def _line(self, field: str, width: int) -> Row:
@@ -131,5 +145,5 @@ class KnobPage(Page):
             return row
         notches = KNOBS[field].notches
         place = sum(notch < value for notch in notches[:-1]) / (len(notches) - 1)
-        track = slider(place, min(width - 19, 24), "accent" if active else "faint")
+        track = slider(place, width - 19, "accent" if active else "faint")
         return [*row, Span(" "), *track]

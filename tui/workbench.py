@@ -13,7 +13,7 @@ from .dialogs.chooser import Chooser, Option
 from .dialogs.reader import Reader
 from .drawing.frames import click_at
 from .drawing.inks import THEMES
-from .drawing.rows import Row, Span, overlay, width_of
+from .drawing.rows import Row, Span, overlay, text_of, width_of
 from .export.dialogs import command_dialog, export_dialog
 from .keys import GROUPS, action_for, hint, keys_on
 from .lessons.format import Lesson
@@ -58,7 +58,7 @@ class Workbench:
         self.theme, self.size = THEMES[0], (80, 24)
         self._rows: list[Row] = []
         self._file, self._unsaved, self._can_save = saved.new_session_file(), False, True
-        self._offers_lessons = opening.is_usual and not saved.session_files()
+        self._offers_lessons = opening.is_usual and not opening.lesson and not saved.session_files()
         self.session.on_change = self._save_soon
         self._restore(opening.view)
         if not opening.is_usual:
@@ -114,8 +114,8 @@ class Workbench:
             return chrome.too_small(LEAST, width, height)
         rows = self.screen_rows()
         if dialog := self.desk.dialog:
-            box = dialog.draw(width - 2, height - 2)
-            rows = [[Span(span.text, span.ink) for span in row] for row in rows]  # a dialog takes the clicks too
+            box = dialog.draw(width, height - 2)
+            rows = [[Span(text_of(row), "faint")] for row in rows]  # dimmed, and with no clicks
             top = 1 + (height - 2 - len(box)) // 6 * (height > 30)
             rows = overlay(rows, box, (width - width_of(box[0])) // 2, top)
             rows[-1] = chrome.footer([(keys, label, None) for keys, label in dialog.hints], [], width)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import index
 from typing import Any
 
 from ..errors import LabError, excerpt
@@ -32,7 +33,9 @@ class Experiment:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "off", parse_heads(self.off))
-        object.__setattr__(self, "forced", tuple(sorted(dict(self.forced).items())))
+        object.__setattr__(self, "forced", tuple(sorted((index(s), index(t)) for s, t in dict(self.forced).items())))
+        if not isinstance(self.prompt, str) or self.chat not in (True, False) or self.bos not in (True, False, None):
+            raise LabError("A prompt must be a text, and chat and bos must be true or false.")
         SEED.check(self.seed)
         MAX_TOKENS.check(self.limit)
         if self.ablate not in ABLATIONS:
@@ -42,7 +45,7 @@ class Experiment:
             own = f"Its heads are {heads[0]} to {heads[-1]}." if heads else "It has no heads at all."
             raise LabError(f"{self.model.name} has no head {min(unknown)}. {own}")
         for step, token in self.forced:
-            if not (isinstance(token, int) and 0 <= token < self.model.vocabulary and step >= 0):
+            if not (token in range(self.model.vocabulary) and step in range(2**31)):
                 last = self.model.vocabulary - 1
                 raise LabError(f"Cannot force id {token} at step {step}: ids are 0 to {last}, steps from 0.")
         _ = self.fed  # so that a bad prompt is refused here and now

@@ -30,7 +30,6 @@ class Odds(NamedTuple):
     p_model: float  # of the token that was taken
     p_final: float
     bits: float  # the entropy of the model's whole distribution
-    p_leader: float  # the largest final probability: near 1, the draw has nothing to decide
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +45,7 @@ class Step:
     def odds(self) -> Odds:
         model, final = self.trace.p_model, self.trace.p_final
         bits = float(entropy(model)) / math.log(2)
-        return Odds(float(model[self.id]), float(final[self.id]), bits, float(final.max()))
+        return Odds(float(model[self.id]), float(final[self.id]), bits)
 
     def top(self, count: int = 5) -> list[Candidate]:
         """The model's likeliest tokens, and after them the one that was taken if it is not among them."""

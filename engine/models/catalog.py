@@ -14,16 +14,16 @@ from .folder import CONFIG, FORMAT, open_folder
 from .model import Model
 
 BUNDLED = {
-    "tiny": "answers 40 questions, letter by letter",
+    "tiny": "knows 40 answers by heart",
     "tiny-wide": "the same, twice as wide",
-    "tiny-ru": "tiny's shape on 40 Russian questions",
-    "bigram": "word-pair counts from a short story",
+    "tiny-ru": "the same, in Russian",
+    "bigram": "word pairs from a story",
 }
 SUGGESTED = {  # the size is that of the weights file on the hub
-    "openai-community/gpt2": "548 MB · the model that most papers study",
+    "openai-community/gpt2": "548 MB · the most studied",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "269 MB · a Llama that chats",
     "EleutherAI/pythia-70m": "166 MB · the quickest",
-    "distilbert/distilgpt2": "353 MB · half of GPT-2's layers",
+    "distilbert/distilgpt2": "353 MB · half of GPT-2",
 }
 HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)
 

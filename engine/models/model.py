@@ -35,7 +35,7 @@ class Prompt:
 
     @classmethod
     def plain(cls, ids: Tokens) -> "Prompt":
-        without_first = Focus("the prompt less its first token", 1, len(ids), skips_first=True)
+        without_first = Focus("the prompt, first token aside", 1, len(ids), skips_first=True)
         return cls(ids, (Focus("the prompt", 0, len(ids)), without_first))
 
 

@@ -77,7 +77,7 @@ KNOBS = {
         Knob("xtc", "XTC", 0, 1, _tenths(0, 10),
              "chance of cutting the top choices"),
         Knob("penalty_window", "window", 0, 10**9, (0, 4, 8, 16, 32, 64, 128, 256),
-             "tokens that penalties see; 0 is all", whole=True),
+             "how far penalties see; 0 is all", whole=True),
     )
 }  # fmt: skip
 
@@ -116,7 +116,7 @@ class Sampler:
         return replace(self, **settings)  # type: ignore[arg-type]
 
     def __str__(self) -> str:
-        named = (f"{KNOBS[f].label} {v:g}" if f in KNOBS else str(v) for f, v in self.changes().items())
+        named = (f"{KNOBS[f].label} {v:.15g}" if f in KNOBS else str(v) for f, v in self.changes().items())
         return ", ".join(named) or "temperature 1"
 
 

@@ -10,7 +10,7 @@ Hints = tuple[tuple[str, str], ...]  # keys and what they do, for the footer
 
 class Dialog(ABC):
     hints: Hints = (("esc", "close"),)
-    widest = 76
+    widest = 80
     closed = False
 
     def close(self) -> None:

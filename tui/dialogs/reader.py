@@ -10,7 +10,7 @@ from .dialog import Dialog, Hints
 class Reader(Dialog):
     hints: Hints = (("↑↓", "scroll"), ("esc", "close"))
 
-    def __init__(self, title: str, lay_out: Callable[[int], list[Row]], widest: int = 76) -> None:
+    def __init__(self, title: str, lay_out: Callable[[int], list[Row]], widest: int = 80) -> None:
         self._title, self._lay_out, self.widest = title, lay_out, widest
         self._first = 0
 

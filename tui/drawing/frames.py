@@ -5,20 +5,24 @@ from dataclasses import dataclass
 
 from .rows import Click, Row, Span, clipped, exactly, fit, inked, width_of
 
+Label = str | Row | tuple[str, ...]  # of several wordings, the first that fits is shown
+
 
 @dataclass(frozen=True)
 class Pane:
     title: str
     rows: list[Row]
-    status: str | Row = ""  # at the top right
-    readout: str | Row = ""
+    status: Label = ""  # at the top right
+    readout: Label = ""
     stale: bool = False  # newer figures are on their way
 
 
 Painter = Callable[[int, int], Pane]  # from the width and the height inside the frame
 
 
-def _label(text: str | Row, ink: str, room: int) -> Row:
+def _label(text: Label, ink: str, room: int) -> Row:
+    if isinstance(text, tuple):
+        text = next((wording for wording in text if Span(wording).width <= room - 2), text[-1])
     row = [Span(text, ink)] if isinstance(text, str) else text
     return [Span(" "), *clipped(row, room - 2), Span(" ")] if width_of(row) and room > 5 else []
 

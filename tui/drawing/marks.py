@@ -1,5 +1,6 @@
 """Small pictures of numbers: columns, shades, sliders and divided bars."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -8,16 +9,17 @@ from .rows import Row, Span
 
 COLUMNS = " ▁▂▃▄▅▆▇█"
 SHADES = "·░▒▓█"
+SHADE_STEPS = (0.03, 0.1, 0.2, 0.4)  # most weights are small, so the steps are close together there
 
 
 def column(fraction: float, height: int) -> str:
-    """A column's glyphs from the top down. Even 0 leaves a floor, so that the strip can be followed."""
-    eighths = max(1, round(min(fraction, 1) * height * 8))
+    """A column's glyphs from the top down. Even 0 leaves a floor, and even 1 a gap to the strip above."""
+    eighths = 1 + round(min(fraction, 1) * (height * 8 - 2))
     return "".join(COLUMNS[max(0, min(eighths - 8 * row, 8))] for row in reversed(range(height)))
 
 
 def shade(fraction: float) -> str:
-    return SHADES[0 if fraction < 0.06 else min(1 + int(fraction * 4), 4)]
+    return SHADES[bisect(SHADE_STEPS, fraction)]
 
 
 def bar_over(fraction: float, ghost: float, width: int, ink: str) -> Row:

@@ -58,14 +58,14 @@ def spread(start: Row, end: Row, width: int) -> Row:
     return fit(start, width - width_of(end)) + end
 
 
-def inked(row: Row, ink: str, click: Click | None = None) -> Row:
-    """With a further ink on top, and a click for the spans that have none."""
-    return [Span(span.text, f"{span.ink} {ink}", span.click or click) for span in row]
+def inked(row: Row, ink: str) -> Row:
+    """With a further ink on top."""
+    return [Span(span.text, f"{span.ink} {ink}", span.click) for span in row]
 
 
 def choice(row: Row, width: int, selected: bool, click: Click | None = None) -> Row:
     """One line of a list."""
-    return inked(fit(row, width), "band" if selected else "", click)
+    return [Span(span.text, "band " * selected + span.ink, span.click or click) for span in fit(row, width)]
 
 
 def wrap(text: str | Row, width: int, ink: str = "") -> list[Row]:

@@ -8,7 +8,7 @@ from ...engine.generation.run import Candidate, Step
 from ...engine.models.bigram import Bigram
 from ..drawing.frames import Pane
 from ..drawing.marks import bar_over, divide
-from ..drawing.rows import Row, Span, choice, overlay, wrap
+from ..drawing.rows import Row, Span, choice, overlay, width_of, wrap
 from ..knobs import chain_text
 from ..text import counted, left, percent, quoted, token_text
 from .view import View
@@ -36,29 +36,33 @@ def _draw_line(view: View, step: Step, width: int) -> Row:
             Span(f": the draw gave {quoted(view.model.label(step.trace.drawn))}. x releases.", "dim"),
         ]
     if "greedy" in step.trace.stages:
-        return [Span("Greedy: the leader is taken, with no draw.", "dim")]
+        return [Span("Greedy: the leader wins, no draw.", "dim")]
     room, survivors = width - 11, step.trace.survivors(24)
     line: Row = []
+    arrow = min(int(step.trace.u * room), room - 1)
     for (token, _), cells in zip(survivors, divide([p for _, p in survivors], room), strict=True):
-        name = token_text(view.model.label(token))
-        inside = name if cell_len(name) < cells - 1 else ""
-        rule = "━" if token == step.id else "─"
-        text = ("┼" + inside + rule * (cells - 1 - cell_len(inside))) if cells else ""
-        line.append(Span(text, "accent" if token == step.id else "faint"))
-    line.append(Span("╌" * (room - sum(span.width for span in line)), "faint"))
-    line = overlay([line], [[Span("▲", "mark bold")]], min(int(step.trace.u * room), room - 1), 0)[0]
+        name, rule = token_text(view.model.label(token)), "━" if token == step.id else "─"
+        spare, own_arrow = cells - 1 - cell_len(name), arrow - width_of(line) - 1
+        # The name stands in the middle of its stretch, or beside the arrow if that is in the way.
+        places = (at for at in (spare // 2, own_arrow + 1, own_arrow - cell_len(name)) if 0 <= at <= spare)
+        at = next((at for at in places if not at <= own_arrow < at + cell_len(name)), None)
+        inside = rule * (cells - 1) if at is None else rule * at + name + rule * (spare - at)
+        line.append(Span(f"┼{inside}" * bool(cells), "accent" if token == step.id else "faint"))
+    line.append(Span("╌" * (room - width_of(line)), "faint"))
+    line = overlay([line], [[Span("▲", "mark bold")]], arrow, 0)[0]
     return [Span("draw ", "dim"), Span(f"{min(step.trace.u, 0.99):.2f} ", "mark"), *line, Span("┤", "faint")]
 
 
-def _readout(view: View, step: Step, chosen: Candidate) -> str:
-    name = quoted(chosen.text)
+def _readout(view: View, step: Step, chosen: Candidate) -> tuple[str, ...]:
+    name, model, final = quoted(chosen.text), percent(chosen.p_model), percent(chosen.p_final)
     if view.choices.candidate is not None and chosen.id != step.id and not view.in_prompt:
-        return f"Enter forces {name}; the text goes on from it."
+        return f"Enter forces {name}; the text goes on from it.", f"Enter forces {name}."
     if view.intact:
-        return f"KL from the intact model: {view.intact.divergence:.3f} nats."
+        nats = f"{view.intact.divergence:.3f}"
+        return f"KL divergence from the intact model: {nats} nats.", f"KL from the intact model: {nats}"
     if chosen.cut_by:
-        return f"{name} had {percent(chosen.p_model)}, and {chosen.cut_by} cuts it."
-    return f"{name}: {percent(chosen.p_model)} from the model, {percent(chosen.p_final)} in the draw."
+        return (f"{name} had {model}, and {chosen.cut_by} cuts it.",)
+    return f"{name}: {model} from the model, {final} in the draw.", f"{name}: {model} becomes {final}."
 
 
 def bars_pane(view: View, focused: bool, width: int, height: int) -> Pane:
@@ -67,7 +71,7 @@ def bars_pane(view: View, focused: bool, width: int, height: int) -> Pane:
         return Pane(title, wrap("The scores appear with the first token of the answer.", width, "dim"))
     candidates, shown, chosen = listed(view, step, max(height - 3, 1))
     in_view = candidates[shown.start : shown.stop]
-    name = {"character": 2, "word": 9}.get(view.model.unit, 10 if width < 70 else 16)
+    name = {"character": 2, "word": 9}.get(view.model.unit, 8 if width < 44 else 10 if width < 70 else 16)
     has_intact = bool(view.run.experiment.off)
     has_logit = width - name - 7 * (3 + has_intact) > 10
     headings = ["logit"] * has_logit + ["intact"] * has_intact + ["model", "final"]
@@ -87,11 +91,13 @@ def bars_pane(view: View, focused: bool, width: int, height: int) -> Pane:
         rows.append(choice(row, width, focused and at == chosen, partial(view.clicks.candidate, at)))
     count, p_model, p_final = step.rest(in_view)
     if count:
-        label = left(f"  {count:,} more", name + 2 + 7 * (len(headings) - 2))
+        space, tail = name + 2 + 7 * (len(headings) - 2), f"  {count:,} more"
+        label = left(tail if len(tail) <= space else "  rest", space)
         figures = f"{percent(p_model):>7}{percent(p_final) if p_final else '-':>7} "
         rows.append([Span(label + figures, "dim"), *bar_over(p_final, p_model, room, "dim")])
     rows += [[]] * (height - 1 - len(rows)) + [_draw_line(view, step, width)]
-    status = chain_text(view.run.experiment.sampler)
+    chain = chain_text(view.run.experiment.sampler)
+    status = chain, chain.replace("temperature", "temp").replace(" ", "").removesuffix("→draw")
     return Pane(title, rows, status, _readout(view, step, candidates[chosen]), view.step_is_stale)
 
 

@@ -17,8 +17,8 @@ from .view import FEW_HEADS, View
 
 MAP_TITLES = {
     "share": "share on {focus}",
-    "ablation": "ln p of {token} when off",
-    "direct": "direct effect on {token}",
+    "ablation": "{token} if off, in ln p",
+    "direct": "push on {token}",
     "induction": "induction score",
     "previous": "previous-token score",
 }
@@ -101,11 +101,11 @@ def map_pane(view: View, focused: bool, width: int, height: int) -> Pane:
     model, chosen, values = view.model, view.choices.head, view.head_values
     size = max(1, min((width - 4) // model.layers, 4))
     layers = window(model.layers, (width - 4) // size, chosen.layer)
-    numbers = window(model.heads_per_layer, height - 3, chosen.number)
+    numbers = window(model.heads_per_layer, height - 2, chosen.number)
     scale = 1 if values is None else _scale(view, values)
-    every = math.ceil(3 / size) if size > 1 else 5
+    every = {1: 5, 2: 2}.get(size, 1)
     ruler = "".join(str(layer).ljust(size * every) for layer in layers[::every])
-    rows: list[Row] = [[Span(f"  L {ruler}".rstrip(), "dim")]]
+    rows: list[Row] = [[Span(f"   L{ruler}".rstrip(), "dim")]]
     for number in numbers:
         cells = [_cell(view, Head(layer, number), size, scale, focused) for layer in layers]
         rows.append([Span(f"H{number}".ljust(4), "dim"), *cells])
@@ -120,4 +120,4 @@ def map_pane(view: View, focused: bool, width: int, height: int) -> Pane:
         else [[Span("working…", "dim")]]
     )
     figure = "…" if values is None else _figure(view, float(values[chosen]))
-    return Pane("Heads", rows, _status(view), f"{chosen} {figure}: {_measure(view)}")
+    return Pane(f"Heads · {view.choices.map}", rows, _status(view), f"{chosen} {figure}: {_measure(view)}")

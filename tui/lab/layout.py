@@ -11,7 +11,7 @@ Band = list[Stack]  # side by side
 
 def _roomy(model: Model, width: int, height: int, lines: int) -> list[Band]:
     side, many = min(max(44, width * 3 // 10), 64), len(model.heads) > FEW_HEADS
-    stream = max(7, min(lines + 4, height // 3)) if model.unit != "token" else height // 4
+    stream = max(9 if model.unit == "token" else 7, min(lines + 4, height // 3))
     rest = height - stream
     if not model.heads:
         left = [("stream", stream), ("strips", rest // 3), ("bars", rest - rest // 3)]
@@ -33,7 +33,7 @@ def _compact(model: Model, width: int, height: int, lines: int, focus: str, spot
     strips += 4 * (rest >= 25)
     tall = focus if focus in ("knobs", "lens") or (focus == "heads" and many) else ""
     if tall:
-        side = 30 if tall == "knobs" else 38
+        side = 38
         lower = [(width - side, [("strips", strips), ("bars", rest - strips)]), (side, [(tall, rest)])]
         return [[(width, [("stream", stream)])], lower]
     side, rest = 28 if width < 100 else 36, rest - strips

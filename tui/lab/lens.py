@@ -11,7 +11,7 @@ from .view import View
 def _line(view: View, row: LensRow, token: int, width: int) -> Row:
     line = [Span(row.after.ljust(6), "dim"), Span(f"{row.p_token:4.0%} ", "soft")]
     line += [Span(bar(row.p_token, 4 if width < 40 else 8), heat(row.p_token)), Span(" ")]
-    for place, (candidate, p) in enumerate(row.top[: 1 if width < 40 else 2]):
+    for place, (candidate, p) in enumerate(row.top[: max(1, (width - 16) // 16)]):
         name = clip(token_text(view.model.label(candidate)), 11)
         line += [Span(name, "mark" if candidate == token else "dim" if place else ""), Span(f" {p:.0%}  ", "faint")]
     return [*line[:-1], Span(line[-1].text.rstrip(), "faint")]

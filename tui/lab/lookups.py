@@ -93,7 +93,7 @@ class Lookups:
             view.prompt_rows = self._attention.value or {} if self._attention.fresh else {}
         if "map" in panes:
             view.head_values = self._head_values(model, view, token)
-        else:
+        elif panes:
             self._effects.stop()
 
     def _head_values(self, model: TransformerModel, view: View, token: int) -> Floats | None:

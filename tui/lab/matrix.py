@@ -4,13 +4,18 @@ from functools import partial
 
 from ..drawing.frames import Pane, more
 from ..drawing.inks import heat
-from ..drawing.marks import shade
+from ..drawing.marks import SHADE_STEPS, SHADES, shade
 from ..drawing.rows import Row, Span, choice, fit, window
 from ..text import clip, left, token_text
 from .strips import Column, header, target_of
 from .view import View
 
 ASIDE = 18
+
+
+def _cell(weight: float, size: int) -> Span:
+    glyph = shade(weight)
+    return Span(glyph.ljust(size), "line") if glyph == SHADES[0] else Span(glyph * size, heat(0.1 + weight**0.5))
 
 
 def matrix_pane(view: View, width: int, height: int) -> Pane:
@@ -27,14 +32,12 @@ def matrix_pane(view: View, width: int, height: int) -> Pane:
     for position in (index + 1 for index in shown):
         weights, target = view.weights(head, position), target_of(view, head, position)
         values = [] if weights is None else weights[seen.start : seen.stop].tolist()
-        cells = [
-            Span(shade(value) * size if value >= 0.06 else "·".ljust(size), heat(value) if value >= 0.06 else "line")
-            for value in values
-        ]
+        cells = [_cell(value, size) for value in values]
         ink = "cursor" if position == view.position else "dim" if position < view.start else ""
         name = [Span(left(token_text(view.label(position)), label - 1), ink), Span(" ")]
         aside = [Span(f" {left(target[0], ASIDE - 6)}", "soft"), Span(f"{target[1]:5.0%}", "dim")] if target else []
         row = [*name, *fit(cells, room), *aside]
         rows.append(choice(row, width, position == view.position, partial(view.clicks.position, position)))
+    key = "  ".join(f"{glyph} {step:.0%}" for glyph, step in zip(SHADES[1:], SHADE_STEPS, strict=True))
     title = f"Attention of {head}{' (off)' * (head in view.off)}"
-    return Pane(title, rows, more(shown, total - 1), "Each row sums to 100%:  ░ from 6%  ▒ 25%  ▓ 50%  █ 75%")
+    return Pane(title, rows, more(shown, total - 1), f"Each row sums to 100%. From: {key}")

@@ -36,7 +36,7 @@ WALK_SECONDS = 0.7
 FOOTERS = {  # by the pane that has the focus
     "bars": {"again": "again", "across": "step", "turn temperature": "temperature", "row": "heads", "edit": "prompt",
              "models": "model", "enter": "force", "example 1": "example", "undo": "undo", "focus 1": "next pane",
-             "cycle colour": "shade", "screen": "screens"},
+             "cycle colour": "text colour", "screen": "screens"},
     "knobs": {"down": "choose", "across": "turn", "enter": "type", "space": "off", "presets": "presets",
               "back": "back"},
     "heads": {"down": "choose", "space": "switch", "all_on": "all on", "layer": "layer", "ablate": "zero/mean",
@@ -56,7 +56,8 @@ class LabPage(KnobPage):
 
     def __init__(self, desk: Desk, session: Session) -> None:
         super().__init__(desk, session)
-        self.focus, self.choices = "bars", Choices()
+        # Real models park so much attention on the first token that it would drown the rest.
+        self.focus, self.choices = "bars", Choices(other_focus=session.model.unit == "token")
         self._clicks = Clicks(self._go_to, self._click_candidate, self._choose_head, self._switch)
         self._lookups = Lookups(desk, session.model)
         self._subject: object = None  # the model and the prompt that the choices were made for
@@ -76,6 +77,7 @@ class LabPage(KnobPage):
         choices, model = self.choices, view.model
         if model is not self._lookups.model:
             self._lookups.stop()
+            choices.other_focus = model.unit == "token"
             self._lookups = Lookups(self.desk, model)
         if self._subject != (subject := (model.heads, model.examples, view.run.prompt_ids)):
             self._subject, self._seek_fork, self._suggest_rows = subject, True, True

@@ -9,7 +9,7 @@ from rich.cells import cell_len, chop_cells
 from ...engine.generation.run import Run
 from ...engine.transformer.memory import shared_length
 from ..drawing.frames import Pane, more
-from ..drawing.inks import tint
+from ..drawing.inks import doubt, tint
 from ..drawing.marks import progress
 from ..drawing.rows import Row, Span, window
 from ..text import clip, counted, left, percent, quoted, token_text, visible
@@ -63,7 +63,7 @@ def _tint(view: View, position: int) -> str:
         return ""
     # Among tens of thousands of tokens a surprise is the rule, so the scale grows with the vocabulary.
     full = math.log2(max(view.model.vocabulary, 4)) * (0.75 if view.model.unit == "token" else 0.5)
-    return "" if colour == "nothing" else tint((-math.log2(max(p, 1e-30)) if colour == "probability" else bits) / full)
+    return "" if colour == "nothing" else doubt((-math.log2(max(p, 1e-30)) if colour == "probability" else bits) / full)
 
 
 def _ink(view: View, position: int, text: str, cursor: int) -> str:
@@ -72,9 +72,9 @@ def _ink(view: View, position: int, text: str, cursor: int) -> str:
     step, loop = position - view.start, view.run.loop
     inks = ["faint" if text == "↵" else "dim" if step < 0 else "", _tint(view, position)]
     if step >= 0 and loop and loop.start <= step < loop.stop:
-        inks.append("bad")
+        inks.append("under")
     if step >= 0 and view.run.steps[step].forced:
-        inks.append("mark bold under")
+        inks.append("tab")
     return " ".join(inks)
 
 
@@ -96,8 +96,10 @@ def _comparison(view: View, width: int) -> Row:
     if not run.stop or view.choices.revealed is not None:
         return []
     if before is None:
-        if not run.steps[run.fork].odds.p_leader < SURE:
-            return [Span("The model is sure of every step here. T adds heat; n is the next prompt.", "faint")]
+        if run.experiment.sampler.temperature == 0:
+            return [Span("Temperature 0 always takes the leader. T adds heat.", "faint")]
+        if run.chance > SURE:
+            return [Span("Every step is all but certain. T adds heat; n is the next prompt.", "faint")]
         heads = ", or 1 to switch a head off" if view.model.heads else ""
         return [Span(f"Press r for another answer, T for more heat{heads}.", "faint")]
     if before.text == run.text:
@@ -114,9 +116,10 @@ def _status(view: View) -> Row:
     words = [f"seed {experiment.seed}", *(["chat"] * experiment.chat)]
     words += ["start token"] * (run.prompt_ids[0] == view.model.start_token and not experiment.chat)
     words += [f"{len(experiment.forced)} forced"] * bool(experiment.forced)
+    words = [f"perplexity {view.scores.perplexity:,.1f}"] if view.scores else words
     row = [Span(" · ".join([*words, ""]), "dim")]
     if run.loop:
-        row += [Span("loops", "bad"), Span(" · ", "dim")]
+        row += [Span("loops", "bad under"), Span(" · ", "dim")]
     return [*row, Span("writing… s stops", "accent") if view.writing else Span(how_it_stopped(run), "dim")]
 
 
@@ -127,9 +130,9 @@ def _readout(view: View) -> str:
     where = f"Prompt {unit} {view.position}" if view.in_prompt else f"Step {view.position - view.start}"
     text = f"{where}: {quoted(view.label(view.position))} had {percent(odds.p_model)}, entropy {odds.bits:.1f} bits."
     if view.scores and view.in_prompt:
-        return f"{text} Rank {view.scores.rank[view.position - 1]:,}. Perplexity {view.scores.perplexity:,.1f}."
+        return f"{text[:-1]}, rank {view.scores.rank[view.position - 1]:,}."
     shading = {"probability": "surprise", "attention": f"{view.choices.head}'s attention"}.get(colour, colour)
-    return text if colour == "nothing" else f"{text} Shade: {shading}."
+    return text if colour == "nothing" else f"{text} Colour: {shading}."
 
 
 def stream_pane(view: View, width: int, height: int) -> Pane:
@@ -146,7 +149,7 @@ def stream_pane(view: View, width: int, height: int) -> Pane:
     parted = view.start + shared_length(view.run.ids, view.before.ids) if view.before else len(pieces)
     rows: list[Row] = [
         [
-            Span(text, _ink(view, at, text, cursor) + " bold" * (at >= parted), partial(view.clicks.position, at))
+            Span(text, _ink(view, at, text, cursor) + " bold" * (at == parted), partial(view.clicks.position, at))
             for at, text in lines[index]
             if at < view.end and text
         ]

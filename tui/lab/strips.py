@@ -10,7 +10,7 @@ from ...engine.transformer.config import Head
 from ..drawing.frames import Pane
 from ..drawing.inks import heat
 from ..drawing.marks import column
-from ..drawing.rows import Row, Span, fit, inked, wrap
+from ..drawing.rows import Row, Span, clamp, fit, inked, wrap
 from ..text import clip, left, quoted, token_text
 from .view import View
 
@@ -75,9 +75,9 @@ def strip(
     rows: list[Row] = [[] for _ in range(height)]
     for c, value in zip(columns, values, strict=True):
         ink = "faint" if head in view.off or value is None else heat(value)
-        ink += " band" * (c.position == marked)
+        ink, gap = ink + " band" * (c.position == marked), c.width > 2
         for row, glyph in zip(rows, " " * height if value is None else column(value, height), strict=True):
-            row.append(Span(glyph * c.width, ink, partial(view.clicks.position, c.position)))
+            row.append(Span(glyph * (c.width - gap) + " " * gap, ink, partial(view.clicks.position, c.position)))
     return rows
 
 
@@ -102,15 +102,16 @@ def _aside(view: View, head: Head, width: int) -> Row:
     return inked(aside, "faint") if head in view.off else aside
 
 
-def _readout(view: View) -> str:
+def _readout(view: View) -> tuple[str, ...]:
     head, measure = view.choices.head, MEASURES[view.choices.measure]
     row = view.weights(head, view.position)
     if row is None:
-        return ""
+        return ("",)
     value = measure.form.format(float(measure.of(row, view.focus)))
     did = measure.sentence.format(value=value, focus=view.focus.name, unit=view.model.unit)
     verb = "Before" if view.in_prompt else "Choosing"
-    return f"{verb} {quoted(view.label(view.position))}, {head}{' (off)' * (head in view.off)} {did}."
+    who, token = f"{head}{' (off)' * (head in view.off)}", quoted(view.label(view.position))
+    return f"{verb} {token}, {who} {did}.", f"{who} {did}.", f"{who} at {token}: {value}"
 
 
 def strips_pane(view: View, width: int, height: int) -> Pane:
@@ -144,21 +145,24 @@ def strips_pane(view: View, width: int, height: int) -> Pane:
 
 def gaze_pane(view: View, width: int, height: int) -> Pane:
     """The cursor's own row of each head, under the text that it looks at."""
-    heads = view.choices.rows[: height - 1]
+    title, heads = "Where each head looks from here", view.choices.rows[: height - 1]
     if not heads or not view.run.steps:
-        return Pane("Where each head looks from here", [])
+        return Pane(title, [])
     label, tall = label_width(view), max((height - 1) // len(heads), 1)
-    least = 2 if view.model.unit == "character" and 2 * len(view.tokens) <= width - label else 1
-    columns = columns_from(view, range(view.position, -1, -1), width - label, least)[::-1]
-    rows = [[Span(" " * label), *header(view, columns, view.position)]]
+    room = width - label - 6
+    least = clamp(room // (view.position + 1), 1, 4 if view.model.unit == "character" else 1)
+    columns = columns_from(view, range(view.position, -1, -1), room, least)[::-1]
+    rows = [[Span(" " * label), *fit(header(view, columns, view.position), room), Span("   top", "dim")]]
     for head in heads:
-        row = view.weights(head, view.position)
-        values = [None if row is None or c.position >= len(row) else float(row[c.position]) for c in columns]
+        row, target = view.weights(head, view.position), target_of(view, head, view.position)
+        top = max(target[1], 1e-9) if target else 1
+        values = [None if row is None or c.position >= len(row) else float(row[c.position]) / top for c in columns]
         *upper, lowest = strip(view, head, columns, values, tall, -1)
-        rows += [*([Span(" " * label), *part] for part in upper), [head_label(view, head, label), *lowest]]
+        rows += [[Span(" " * label), *part] for part in upper]
+        rows.append([head_label(view, head, label), *fit(lowest, room), Span(f"{top:6.0%}" * bool(target), "dim")])
     target = target_of(view, view.choices.head, view.position)
     readout = (
-        f"{view.choices.head} looks most at {target[0]}, {target[1]:.0%}. A full column is 100%." if target else ""
+        f"{view.choices.head} looks most at {target[0]}. Each strip is scaled to its top weight." if target else ""
     )
     hidden = f"{columns[0].position:,} earlier not shown" if columns and columns[0].position else ""
-    return Pane("Where each head looks from here", rows, hidden, readout)
+    return Pane(title, rows, hidden, readout)

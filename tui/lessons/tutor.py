@@ -90,7 +90,7 @@ class Tutor:
         screens.session.before = None
         lab.place_cursor(int(setup.get("cursor", 0)))
         lab.spotlight, lab.focus = pane, pane if pane in lab.stops() else "bars"
-        lab.choices.map, lab.choices.measure, lab.choices.other_focus = setup.get("map", "share"), "share", False
+        lab.choices.map, lab.choices.measure = setup.get("map", "share"), "share"
         for head in parse_heads(setup.get("head", "")).intersection(model.heads):
             lab.show_head(head)
         screens.sampler.set_logits(setup.get("logits", OPENING_LOGITS))

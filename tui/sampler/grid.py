@@ -50,11 +50,11 @@ def grid_pane(
     height: int,
 ) -> Pane:
     label, seeds = 12 if width < 100 else 18, len(experiments[0])
-    size, tall = (width - label) // seeds, max(2, min((height - 1) // len(experiments), 6))
+    size, tall = (width - label) // seeds, max(2, min(height // len(experiments), 6))
     lines = tall - (tall > 2)
     heading = (Span(f" seed {experiment.seed}".ljust(size), "dim") for experiment in experiments[0])
     rows: list[Row] = [[Span(" " * label), *heading]]
-    shown = window(len(experiments), (height - 1) // tall, chosen[0])
+    shown = window(len(experiments), (height - (tall == 2)) // tall, chosen[0])
     for at in shown:
         names = (
             str(experiments[at][0].sampler)
@@ -75,7 +75,7 @@ def grid_pane(
         rows += beside(*blocks) + [[Span("╌" * width, "line")]] * (tall - lines) * (at < shown.stop - 1)
     row = [answers[chosen[0], column] for column in range(seeds) if (chosen[0], column) in answers]
     different, loops = len({answer.ids for answer in row}), sum(find_loop(answer.ids) is not None for answer in row)
-    variety = f"{counted(different, 'different answer')} in {len(row)}, {counted(loops, 'loop')}"
+    variety = f"{counted(different, 'text')} from {counted(len(row), 'seed')}, {counted(loops, 'loop')}"
     readout = f"{experiments[chosen[0]][0].sampler}: {variety}."
     title = f"Settings by seeds · {clip(visible(experiments[0][0].prompt), width - 36)}"
     total = len(experiments) * seeds

@@ -111,7 +111,7 @@ def curve_pane(bench: Bench, curves: Curves | None, width: int, height: int) -> 
     now, leader = bench.sampler.temperature, bench.names[bench.ids.index(int(bench.trace.logits.argmax()))]
     marker = round(now / hottest * last) if now <= hottest else None
     point = (round(curves.halfway / hottest * last), 0.5) if curves.halfway and curves.halfway <= hottest else None
-    rows = chart(lines, width, height - (height + 1) % 2, 1, "{:.0%}", ticks, marker, point)
+    rows = chart(lines, width, height, 1, "{:.0%}", ticks, marker, point)
     readout = f"{leader} never passes one half, at any temperature."
     if curves.halfway:
         readout = f"● {leader} falls to one half at {curves.halfway:.2f}."

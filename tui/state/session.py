@@ -19,7 +19,7 @@ from .saved import Fields, rebuild
 UNDO_DEPTH = 200
 SMALL_MODEL = 1_000_000  # weights; such a model answers within a frame
 OPENING_SAMPLER = Sampler(temperature=0.8, top_p=0.95)
-OPENING_SEED = 3
+OPENING_SEED = 78  # on tiny, the next few seeds each give another answer
 
 
 def opening_experiment(model: Model, **fields: Any) -> Experiment:

@@ -26,7 +26,7 @@ from ..wording import exam_result
 from .panes import checkpoints_pane, live_pane, loss_pane, preview_pane
 from .process import Training
 
-TEXT_FILES = (".csv", ".tsv", ".jsonl", ".txt", ".md")
+TEXT_FILES = (".csv", ".tsv", ".jsonl", ".txt")
 
 
 def free_name(file: Path) -> str:

@@ -33,17 +33,17 @@ def loss_pane(training: Training, marked: int | None, width: int, height: int) -
         for s, r in zip(steps, reach, strict=True)
         if s < len(losses)
     ]
-    curves = [Curve([history.baseline] * columns, "faint", dashed=True), Curve(smooth, "accent")]
+    curves = [Curve([history.baseline] * columns, "dim", dashed=True), Curve(smooth, "accent", filled=True)]
     legend = [
-        Span("─", "accent"),
+        Span("▄", "accent"),
         Span(" loss ", "dim"),
-        Span("╌", "faint"),
+        Span("╌", "dim"),
         Span(f" character pairs {history.baseline:.2f}", "dim"),
     ]
     exams = sorted([*history.exams, training.latest], key=lambda exam: exam.step)
     if not history.questions:
         held_out = np.interp(steps[: len(smooth)], [e.step for e in exams], [e.held_out or 0 for e in exams])
-        curves.insert(1, Curve(held_out.tolist(), "series1"))
+        curves.append(Curve(held_out.tolist(), "series1"))
     status = [] if history.questions else [Span("─", "series1"), Span(" held out", "dim")]
     ticks = {round((columns - 1) * part / 3): f"{total * part // 3:,}" for part in range(4)}
     marker = None if marked is None else round(marked / total * (columns - 1))

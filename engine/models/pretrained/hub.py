@@ -37,7 +37,7 @@ def cached_models() -> dict[str, str]:
             if folder := cached_folder(name):
                 _, config = interpret(read_json(folder / CONFIG))
                 megabytes = sum((folder / file).stat().st_size for file in weight_files(folder)) / 1e6
-                notes[name] = f"{megabytes:,.0f} MB · {config.layers} layers × {config.heads} heads"
+                notes[name] = f"{megabytes:,.0f} MB · {config.layers * config.heads} heads"
     return notes
 
 

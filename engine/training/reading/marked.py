@@ -31,10 +31,10 @@ def read_marked(text: str) -> Reading | None:
             (open_part := entries[-1][2]).append(rest)
         elif not line.strip():
             open_part = None
+        elif entries and entries[-1][2] and line.rstrip().endswith("?"):
+            raise LabError(f"line {number} looks like a question but has no q: before it: {excerpt(line)}")
         elif open_part is not None and not line.lstrip().startswith("#") and line.strip("-=*_ "):
             open_part.append(line)
-        elif "?" in line and entries:
-            raise LabError(f"line {number} looks like a question but has no q: before it: {excerpt(line)}")
         else:
             skipped.append(number)
     markers = ("в", "о") if counts["в"] or counts["вопрос"] else ("q", "a")

@@ -1,0 +1,31 @@
+"""What both sides are given, and how a side reports."""
+
+import random
+import resource
+import sys
+import time
+from pathlib import Path
+
+GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
+CORPUS = Path(__file__).parents[2] / "assets/corpora/english.txt"
+PROMPT = "When John and Mary went to the shops, John gave the bag to"  # 14 tokens
+LONG_PROMPT = random.Random(0).choices(range(50_000), k=512)
+TOKENS, TEMPERATURE, TOP_P = 48, 0.8, 0.9
+MARY = 5335
+
+
+def timed(work, count=1):
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) / count
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def serve(tasks):
+    """One task from the arguments, or many from standard input. A task that returns nothing is timed from outside."""
+    results, sys.stdout = sys.stdout, sys.stderr
+    for name in sys.argv[1:] or sys.stdin:
+        print(tasks[name.strip()]() or 0, file=results, flush=True)

@@ -1,0 +1,172 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from llmlab.engine import Experiment, LabError, Sampler, generate, load, stream
+from llmlab.engine.analysis.closeups import direct_at, prompt_step, query_at
+from llmlab.engine.generation import generate as generation
+from llmlab.engine.generation.batch import answer_together
+from llmlab.engine.generation.loops import long_loop, short_loop
+from llmlab.engine.models.characters import CharacterModel
+from llmlab.engine.sampling.draw import mulberry32
+from llmlab.engine.transformer import memory
+from llmlab.engine.transformer.cache import Cache
+from llmlab.engine.transformer.forward import forward
+from llmlab.engine.transformer.weights import Part
+from llmlab.engine.work import finish
+from tests.support.strategies import samplers, seeds
+
+GREEDY = Sampler(temperature=0)
+
+
+@pytest.fixture
+def passes(monkeypatch):
+    """The count of tokens in each forward pass."""
+    counts = []
+
+    def counting(net, tokens, *rest):
+        counts.append(tokens.shape[1])
+        return forward(net, tokens, *rest)
+
+    monkeypatch.setattr(memory, "forward", counting)
+    return counts
+
+
+def test_a_step_has_the_attention_of_the_token_before_it(tiny):
+    run = generate(Experiment(tiny, "what is dew", GREEDY))
+    cache, start = Cache(tiny.net.config), len(run.prompt_ids)
+    forward(tiny.net, np.array([run.prompt_ids]), cache)
+    assert [step.attention.shape for step in run.steps[:2]] == [(2, 2, start), (2, 2, start + 1)]
+    assert_allclose(run.steps[0].attention, cache.attention(0, start)[:, 0, :, -1], atol=1e-6)
+
+
+def test_each_step_has_its_own_number_whether_or_not_it_draws(tiny):
+    run = generate(Experiment(tiny, "name a planet", seed=7, forced={1: tiny.encode("v")[0]}))
+    assert [step.trace.u for step in run.steps] == mulberry32(7, len(run.steps)).tolist()
+    assert run.text == " venus shines at dusk and dawn.\n"
+    assert [step.forced for step in run.steps[:3]] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("fields", "stop", "length"),
+    [({}, "end", 32), ({"max_tokens": 5}, "limit", 5), ({"prompt": "w" * 87}, "context", 2)],
+)
+def test_a_run_says_why_it_stopped(tiny, fields, stop, length):
+    run = generate(Experiment(tiny, **{"prompt": "what is dew", "sampler": GREEDY, **fields}))
+    assert (run.stop, len(run.steps)) == (stop, length)
+
+
+def test_a_stream_can_be_dropped_and_computes_no_more(tiny, passes):
+    steps = stream(Experiment(tiny, "what is dew", GREEDY))
+    assert [next(steps).text for _ in range(3)] == [" ", " d", " de"]
+    steps.close()
+    assert passes == [18, 1, 1]
+
+
+def test_a_knob_that_changes_no_choice_needs_no_forward_pass(tiny, passes):
+    experiment = Experiment(tiny, "what is dew", GREEDY)
+    text = generate(experiment).text
+    passes.clear()
+    assert generate(experiment.having(sampler=Sampler(temperature=0.3, top_p=0.5))).text == text
+    assert passes == []
+
+
+def test_an_edit_reuses_the_shared_start_and_a_head_switch_checks_the_old_answer_in_one_pass(tiny, passes):
+    generate(Experiment(tiny, "what is jazz", GREEDY))
+    passes.clear()
+    run = generate(Experiment(tiny, "what is dew", GREEDY))
+    assert passes[0] == len("dew?\na:")
+    passes.clear()
+    generate(run.experiment.having(off="L1H0"))
+    assert passes[:2] == [18, len(run.steps) - 1]
+
+
+def test_the_memory_stays_within_its_bounds(monkeypatch):
+    monkeypatch.setattr(memory, "PREDICTION_BUDGET", 50_000)
+    model = load("tiny")
+    for head in model.heads:
+        generate(Experiment(model, "what is dew", off=[head]))
+    assert 0 < model.memory._predictions.currsize <= 50_000 and len(model.memory._tracks) == 2
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [({"off": "L2H0"}, "no head L2H0"), ({"seed": -1}, "seed"), ({"max_tokens": 0}, "max-tokens"),
+     ({"forced": {0: 36}}, "id 36"), ({"bos": True}, "no start token"), ({"chat": True}, "no chat template")],
+)  # fmt: skip
+def test_a_bad_experiment_is_refused(tiny, fields, message):
+    with pytest.raises(LabError, match=message):
+        Experiment(tiny, "what is dew", **fields)
+
+
+@pytest.mark.parametrize(
+    ("text", "short", "long"),
+    [("aaa", 0, 0), ("xaaaa", 1, 0), ("abcabcabcabc", 1, 0), ("abcd" * 2, 0, 0), ("abcd" * 3, 0, 1), ("ab" * 30, 1, 0)],
+)
+def test_loops(text, short, long):
+    tokens = tuple(text.encode())
+    assert (bool(short_loop(tokens)), bool(long_loop(tokens))) == (short, long)
+
+
+def with_near_ties():
+    """`tiny`, but with several pairs of letters whose logits differ by rounding alone."""
+    model = load("tiny")
+    matrix = model.net.unembedding.weight.copy()
+    for letter, twin in zip(model.encode("eatis"), model.encode("01zqx"), strict=True):
+        matrix[:, twin] = matrix[:, letter] + np.random.default_rng(letter).normal(0, 1e-7, len(matrix))
+    return CharacterModel("twins", replace(model.net, unembedding=Part(matrix)), model.corpus)
+
+
+changes = st.one_of(
+    st.fixed_dictionaries({"sampler": st.one_of(st.just(GREEDY), samplers)}),
+    st.fixed_dictionaries({"seed": seeds}),
+    st.fixed_dictionaries({"off": st.sampled_from(["", "0.0", "1.0", "1.1", "0.1 1.1"])}),
+    st.fixed_dictionaries({"ablate": st.sampled_from(["zero", "mean"])}),
+    st.fixed_dictionaries({"prompt": st.sampled_from(["what is dew", "what is jazz", "what is a seed", "what"])}),
+    st.fixed_dictionaries({"forced": st.dictionaries(st.integers(0, 9), st.integers(1, 35), max_size=2)}),
+)
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from([lambda: load("tiny"), with_near_ties]), st.lists(st.tuples(changes, st.integers(0, 9)), max_size=8)
+)
+def test_after_any_history_a_run_equals_a_fresh_one(make, history):
+    experiment = Experiment(make(), "what is dew", GREEDY, max_tokens=24)
+    generate(experiment)
+    for change, habit in history:
+        experiment = experiment.having(**change)
+        if habit < 3:  # cancelled half-way
+            list(zip(range(habit * 3), stream(experiment), strict=False))
+            continue
+        run, fresh = generate(experiment), generate(experiment.having(model=make()))
+        assert run.ids == fresh.ids
+        for step, other in zip(run.steps, fresh.steps, strict=True):
+            assert_allclose(step.trace.logits, other.trace.logits, atol=2e-4)
+            assert_allclose(step.attention, other.attention, atol=1e-4)
+        finish(prompt_step(run, habit))
+        finish(direct_at(experiment.model, query_at(run, len(run.prompt_ids) + habit // 3 - 1), 0))
+
+
+def test_the_near_ties_are_real_and_only_the_plain_way_saves_them(monkeypatch):
+    def disagreements():
+        model = with_near_ties()
+        experiments = [Experiment(model, question, GREEDY) for question in model.examples[4:24]]
+        return sum(generate(e).ids != generate(e.having(model=with_near_ties())).ids for e in experiments)
+
+    assert disagreements() == 0
+    monkeypatch.setattr(generation, "is_close_call", lambda *_: False)
+    assert disagreements() > 0
+
+
+@pytest.mark.parametrize("make", [lambda: load("tiny"), with_near_ties])
+def test_a_batch_gives_the_texts_of_single_runs(make):
+    model = make()
+    each = [{"sampler": GREEDY}, {"sampler": GREEDY, "off": "0.1"}, {"sampler": Sampler(1.5, top_p=0.9, dry=1)}]
+    experiments = [Experiment(model, question, **fields) for question in model.examples[::4] for fields in each]
+    answers = finish(answer_together(model, experiments))
+    assert [answer.ids for answer in answers] == [generate(e.having(model=make())).ids for e in experiments]

@@ -1,0 +1,96 @@
+import re
+from functools import cache
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from llmlab.engine import Experiment, LabError, Sampler, generate, load
+from llmlab.engine.analysis.scoring import scoring
+from llmlab.engine.studies.catalog import STUDIES, studying
+from llmlab.engine.work import finish
+from tests.support.paths import CHECKPOINTS, REFERENCE
+
+GREEDY = Sampler(temperature=0)
+FIELDS = {
+    "question-share": "head first rest spaces",
+    "ablation": "off correct looped unfinished",
+    "copying": "head to_match to_answer word_start",
+    "blindfold": "after correct",
+    "loop-cure": "setting looped correct",
+    "unseen": "question answer confidence",
+    "sum-order": "order largest_change flips",
+    "induction": "head induction previous duplicate",
+    "redundancy": "head loss_change",
+}
+
+
+@cache
+def table(name, model="tiny"):
+    return finish(studying(name, load(model)))
+
+
+@pytest.mark.parametrize("name", FIELDS)
+@pytest.mark.parametrize("model", ["tiny", REFERENCE / "format-1/finished"], ids=["tiny", "own"])
+def test_every_study_has_its_fields_a_finding_and_answers_that_open_in_the_lab(name, model):
+    result = table(name, model)
+    assert all(set(FIELDS[name].split()) <= set(row) for row in result.rows)
+    assert result.finding.endswith(".") and len(result.cases) == len(result.rows)
+    for case in (cases[-1] for cases in result.cases if cases and cases[-1].text and name != "blindfold"):
+        assert generate(case.experiment).text == case.text
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_runs_on_a_pretrained_model_or_says_why_not(name):
+    if name in ("sum-order", "induction", "redundancy"):
+        assert table(name, CHECKPOINTS / "gpt2").rows
+    else:
+        with pytest.raises(LabError, match="questions and answers"):
+            table(name, CHECKPOINTS / "gpt2")
+    with pytest.raises(LabError, match="only counts word pairs"):
+        table(name, "bigram")
+
+
+def test_ablation_counts_by_the_definitions(tiny):
+    texts = {q: generate(Experiment(tiny, q, GREEDY, off="L0H1")).text for q in tiny.examples}
+    rows = table("ablation").rows
+    assert [row["off"] for row in rows] == [None, "L0H0", "L0H1", "L1H0", "L1H1"]
+    assert rows[2]["looped"] == sum(bool(re.search(r"(.{1,3})\1{3}", text)) for text in texts.values()) > 0
+    assert rows[2]["unfinished"] == sum("\n" not in text for text in texts.values()) > 0
+    assert rows[0]["correct"] >= 38 and max(map(len, texts.values())) == 60
+
+
+def test_the_question_share_is_the_mean_of_single_runs(tiny):
+    runs = [generate(Experiment(tiny, question, GREEDY)) for question in tiny.examples]
+    shares = [[s.attention[1, 0, 3 : 3 + len(run.experiment.prompt)].sum() for s in run.steps] for run in runs]
+    row = table("question-share").rows[2]
+    assert row["first"] == approx(np.mean([each[:3] for each in shares]), abs=1e-5)
+    assert row["rest"] == approx(np.mean([np.mean(each[3:]) for each in shares]), abs=1e-5)
+
+
+def test_copying_looks_at_the_right_letters(tiny):
+    run = generate(Experiment(tiny, "what is jazz", GREEDY))  # "q: what is jazz?\na:" and " jazz is ..."
+    rows = [step.attention[1, 1] for step in run.steps[1:5]]
+    expected = np.mean([row[11:15].sum() for row in rows]), np.mean([row[19:].sum() for row in rows])
+    case = next(case for case in table("copying").cases[3] if case.experiment.prompt == "what is jazz")
+    assert case.note.split()[:2] == [f"{value:.0%}" for value in expected]
+
+
+def test_a_blindfold_matters_early_and_not_late():
+    correct = {row["after"]: row["correct"] for row in table("blindfold").rows}
+    assert correct[0] < 5 and correct[24] == correct[None] == table("ablation").rows[0]["correct"]
+
+
+def test_unseen_questions_are_unseen(tiny):
+    assert len(table("unseen").rows) == 12 and not {row["question"] for row in table("unseen").rows} & {*tiny.examples}
+
+
+def test_coarser_numbers_move_the_logits_further():
+    change = {row["order"]: row["largest_change"] for row in table("sum-order").rows}
+    assert 0 < change["all at once"] < 1e-3 < change["float16"] < change["bfloat16"]
+
+
+def test_redundancy_is_the_change_of_the_loss(tiny):
+    off = Experiment(tiny, "a", off="L1H0").ablation
+    intact, ablated = (finish(scoring(tiny, tiny.reference_text(), *how)).log_p.mean() for how in ((), (off,)))
+    assert table("redundancy").rows[2]["loss_change"] == approx(intact - ablated, abs=1e-4)

@@ -1,0 +1,15 @@
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+REFERENCE = ROOT / "tests" / "reference"
+CHECKPOINTS = REFERENCE / "checkpoints"
+CORPORA = ROOT / "assets" / "corpora"
+GPT2 = "openai-community/gpt2"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PYTHIA = "EleutherAI/pythia-70m"
+
+
+def copy_of(source, name="model"):
+    """A copy in the test's own folder, to damage or to open by a short name."""
+    return Path(shutil.copytree(source, name))

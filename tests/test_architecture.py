@@ -1,0 +1,28 @@
+import ast
+import importlib.util
+
+from tests.support.paths import ROOT
+
+# Each may import only from those before it.
+LAYERS = ["sampling", "transformer", "models", "generation", "analysis", "studies", "training"]
+
+
+def imports(folder):
+    for path in (ROOT / folder).rglob("*.py"):
+        package = ".".join(["llmlab", *path.relative_to(ROOT).parts[:-1]])
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                yield path, importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            elif isinstance(node, ast.Import):
+                yield from ((path, alias.name) for alias in node.names)
+
+
+def test_the_engine_knows_no_terminal_and_its_imports_run_one_way():
+    assert not [found for found in imports("engine") if found[1].startswith(("llmlab.tui", "textual", "rich"))]
+    for index, layer in enumerate(LAYERS):
+        later = tuple(f"llmlab.engine.{name}" for name in LAYERS[index + 1 :])
+        assert not [found for found in imports(f"engine/{layer}") if found[1].startswith(later)]
+
+
+def test_only_the_app_and_its_driver_know_textual():
+    assert {path.name for path, name in imports("tui") if name.startswith("textual")} == {"app.py", "driver.py"}

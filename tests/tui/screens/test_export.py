@@ -1,0 +1,68 @@
+import csv
+import json
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tests.support.app import using
+from tests.support.paths import CHECKPOINTS
+
+HOSTILE = "</script><b>[/]\x1b[2J"
+
+
+async def export(user, kind):
+    await user.enter("E", kind)
+    await user.press("enter")
+
+
+async def test_each_kind_of_file_holds_the_run_and_keeps_the_prompt_as_text():
+    async with using(CHECKPOINTS / "gpt2", "--prompt", HOSTILE, "--max-tokens", 4) as user:
+        screen, run = user.screen, user.session.run
+        for kind in ("text", "SVG", "JSON", "CSV", "HTML"):
+            await export(user, kind)
+    shown = HOSTILE.replace("\x1b", "\\x1b")
+    assert Path("llmlab.txt").read_text("utf-8") == screen + "\n"
+    assert shown in "".join(ElementTree.parse("llmlab.svg").getroot().itertext()).replace("\n", "")
+    data = json.loads(Path("llmlab.json").read_text())
+    assert (data["text"], data["experiment"]["prompt"], len(data["steps"][0]["attention"])) == (run.text, HOSTILE, 8)
+    with Path("llmlab.csv").open(encoding="utf-8-sig") as file:
+        assert tuple(int(row["id"]) for row in csv.DictReader(file)) == run.ids
+    page = Path("llmlab.html").read_text("utf-8")
+    embedded = json.loads(re.search('application/json">(.*?)</script>', page)[1])
+    assert "".join(embedded["prompt"]) == shown and "innerHTML" not in page
+    assert not re.search(r"https?:|src=|href=", page)
+
+
+async def test_nothing_is_overwritten_unasked():
+    Path("notes.txt").write_text("mine")
+    async with using() as user:
+        await user.enter("E", "text")
+        await user.enter("ctrl+u", "notes.txt")
+        assert "notes.txt exists" in user.screen
+        await user.press("enter")  # the safe choice is the first
+        assert Path("notes.txt").read_text() == "mine"
+        await user.enter("ctrl+u", "nowhere/notes.txt")
+        assert "Cannot save" in user.screen
+        await user.enter("ctrl+u", "notes.txt")
+        await user.press("down enter")
+        assert "mars is red" in Path("notes.txt").read_text("utf-8")
+
+
+async def test_every_screen_has_a_table():
+    async with using() as user:
+        for _ in range(3):
+            await user.press("]")
+            await export(user, "CSV")
+    headers = [Path(f"llmlab{n}.csv").read_text("utf-8-sig").split("\n")[0] for n in ("", "-2", "-3")]
+    assert [header.split(",")[1] for header in headers] == ["logit", "head", "loss"]
+
+
+async def test_the_command_is_shown_copied_and_can_be_saved():
+    async with using() as user:
+        await user.press("down enter 3 Y")
+        command = (
+            "llmlab generate tiny 'name a planet' --temperature 0.8 --top-p 0.95 --seed 78 --off L1H0 --force 1:28"
+        )
+        assert user.app.clipboard == command and command in user.words
+        await user.press("s enter")
+    assert Path("llmlab.sh").read_text() == command + "\n"

@@ -1,0 +1,227 @@
+from pathlib import Path
+
+import pytest
+
+from llmlab.engine import Head, generate, load
+from llmlab.tui.drawing.rows import width_of
+from llmlab.tui.keys import ALL, keys_on
+from tests.support.app import LARGE, using
+from tests.support.paths import CHECKPOINTS, copy_of
+
+
+def leader(user):
+    return user.screens.lab.step().top(1)[0]
+
+
+async def test_it_opens_where_the_answers_part_and_r_gives_other_right_ones():
+    async with using() as user:
+        assert sum(c.p_final > 0.05 for c in user.screens.lab.step().top(5)) == 4
+        answers = [user.text]
+        for _ in range(3):
+            await user.pilot.press("r")
+            await user.settle()
+            assert user.text != answers[-1] and f"before: {answers[-1].strip()}" in user.screen
+            answers.append(user.text)
+        assert set(answers) <= user.session.model.corpus.replies["name a planet"]
+
+
+async def test_an_answer_is_played_in_and_any_key_skips_to_its_end():
+    async with using() as user:
+        await user.send("r")
+        await user.until(lambda: not user.session.writing)
+        assert user.text.strip() not in user.screen
+        await user.send("x")
+        assert user.text.strip() in user.screen
+
+
+@pytest.mark.parametrize(
+    ("words", "why"), [(["--temperature", 0], "ignores the seed"), (["--prompt", "what is dew"], "certain here")]
+)
+async def test_where_r_changes_nothing_the_screen_says_why(words, why):
+    async with using(*words) as user:
+        await user.press("r")
+        assert why in user.screen
+
+
+async def test_heat_flattens_the_bars_and_cooling_ends_at_greedy():
+    async with using() as user:
+        before = leader(user)
+        await user.press("T T T")
+        assert leader(user).p_final < before.p_final - 0.15 and leader(user).p_model == before.p_model
+        await user.press("t t t t t t t t")
+        assert leader(user).p_final == 1 and "lowest notch" in user.screen
+
+
+async def test_a_head_off_breaks_the_answer_and_undo_mends_it():
+    async with using() as user:
+        intact = user.text
+        await user.press("2")
+        assert user.text not in user.session.model.corpus.replies["name a planet"]
+        assert "○ L0H1" in user.screen and "KL" in user.screen and "55.5%" in user.screen
+        await user.press("u")
+        assert user.text == intact
+        await user.press("U 3 0")
+        assert user.text == intact
+
+
+async def test_enter_forces_a_candidate_and_x_releases_it():
+    async with using() as user:
+        await user.press("down down enter")
+        assert user.text.startswith(" jupiter is") and "1 forced" in user.screen
+        await user.press("x")
+        assert user.text.startswith(" mars")
+
+
+async def test_every_pane_follows_the_cursor_into_the_prompt_too():
+    async with using() as user:
+        await user.press("end left")
+        assert all(text in user.screen for text in ("Step 22: '.'", "Choosing '.'", "▸ ."))
+        await user.press("home left left")
+        assert "Prompt character 18: 'a'" in user.screen and "given, not drawn" in user.screen
+
+
+async def test_walking_moves_the_cursor_by_itself():
+    async with using() as user:
+        await user.send("w")
+        await user.until(lambda: "Step 2:" in user.screen)
+
+
+async def test_a_refused_prompt_stays_in_the_editor_and_escape_keeps_the_old_one():
+    async with using() as user:
+        await user.enter("e", "q [/] é")
+        assert "q [/] é" in user.screen and "not in tiny's alphabet" in user.screen
+        await user.press("ctrl+u enter")
+        assert "prompt is empty" in user.screen
+        await user.press("escape")
+        assert user.session.experiment.prompt == "name a planet"
+        await user.enter("e", "What is jazz?")
+        assert user.text == " jazz is music that swings.\n"
+
+
+async def test_the_editor_moves_and_deletes():
+    async with using() as user:
+        await user.press("e end ctrl+w backspace home right delete delete i c e enter")
+        assert user.session.experiment.prompt == "nicee a"
+
+
+async def test_every_knob_can_be_turned_typed_and_reset_with_arrows_tab_and_enter():
+    async with using("--temperature", 1) as user:
+        await user.press("tab tab")
+        for _ in range(14):
+            before = user.session.experiment.sampler
+            await user.press("right")
+            if user.session.experiment.sampler == before:
+                await user.press("left")
+            assert len(user.session.experiment.sampler.changes()) == 1
+            await user.press("space down")
+        await user.enter("enter", "-5")
+        assert "from 0 to 4,294,967,295" in user.words
+        await user.enter("ctrl+u", "1234")
+        assert user.session.experiment.seed == 1234
+
+
+async def test_a_model_that_cannot_open_leaves_the_one_that_is():
+    async with using() as user:
+        await user.enter("m", "nothing-here")
+        assert "There is no model 'nothing-here'" in user.screen and user.session.model.name == "tiny"
+        await user.enter("m", "bigram")
+        await user.press("1")
+        assert "has no heads" in user.words and "what follows 'the'" in user.screen
+        await user.press("u")
+        assert user.text == " mars is red with rust.\n"
+
+
+async def test_checkpoints_keep_the_prompt():
+    async with using("--prompt", "what is dew") as user:
+        await user.press("< < < < <")
+        assert (user.session.model.name, user.session.experiment.prompt) == ("tiny@120", "what is dew")
+
+
+async def test_the_palette_has_every_action_and_every_action_exists():
+    async with using() as user:
+        await user.enter("ctrl+p", "raise the temp")
+        assert user.session.experiment.sampler.temperature == 1
+        for name in ALL:
+            pressed = [key for entry in keys_on(name) for key in entry.keys.split()]
+            assert len(pressed) == len(set(pressed))
+            owners = [user.bench, user.screens.pages[name]]
+            for entry in keys_on(name):
+                anywhere = [*owners, user.screens.lab] if entry.screens == ALL else owners
+                assert any(hasattr(owner, f"do_{entry.action.split()[0]}") for owner in anywhere), entry
+
+
+async def test_the_mouse_works_too():
+    async with using() as user:
+        await user.click("● L1H0")
+        assert user.session.experiment.off == {Head(1, 0)}
+        await user.click("○ L1H0")
+        await user.click("rust")
+        assert "Step 18: 'r'" in user.screen
+        await user.click("Studies")
+        assert user.screens.current.name == "Studies"
+
+
+async def test_a_russian_layout_has_the_same_keys():
+    async with using() as user:
+        await user.press("к Е ъ")
+        experiment = user.session.experiment
+        assert (experiment.seed, experiment.sampler.temperature, user.screens.current.name) == (79, 1, "Sampler")
+
+
+async def test_a_resize_keeps_everything():
+    async with using() as user:
+        await user.press("2 right")
+        first = user.screen
+        for size, expected in ((LARGE, "Logit lens"), ((50, 10), "needs 72×20"), ((80, 24), first)):
+            await user.pilot.resize_terminal(*size)
+            await user.settle()
+            assert expected in user.screen
+
+
+async def test_a_pasted_prompt_of_several_lines_is_text_and_keeps_the_grid():
+    text = "[/] \x1b[31m\r\n你好 😀 ក្មេង"
+    async with using(copy_of(CHECKPOINTS / "gpt2"), "--max-tokens", 3) as user:
+        await user.paste(text)
+        await user.press("enter")
+        assert user.session.experiment.prompt == text.replace("\r", "")
+        assert "[/] \\x1b[31m↵" in user.screen and "你好 😀 ក្មេង" in user.screen
+        for keys in ("left left", "i", "v", "e"):
+            await user.press(keys)
+            assert {width_of(row) for row in user.bench.draw(80, 24)} == {80} and "\x1b" not in user.screen
+
+
+async def test_an_instruction_model_opens_with_its_template_and_the_switches_change_the_ids():
+    Path("prompt.txt").write_text("tea\n")
+    async with using(copy_of(CHECKPOINTS / "qwen2"), "--prompt", "hi") as user:
+        model, fed = user.session.model, lambda: user.session.run.prompt_ids
+        assert model.decode(fed()) == "<s>[hi]</s>\nreply:"
+        await user.press("C b")
+        assert model.decode(fed()) == "<s>hi"
+        await user.press("O p tab enter")
+        assert model.decode(fed()) == "<s>tea"
+
+
+async def test_an_answer_can_be_stopped_and_continued():
+    async with using("bigram", "--temperature", 0, "--dry", 0.0001, "--penalty-window", 8) as user:
+        await user.press("tab" + " down" * 15 + " enter")
+        await user.type("4000")
+        await user.send("enter")
+        await user.until(lambda: user.session.run.experiment is user.session.experiment)
+        await user.press("s")
+        stopped = user.session.run
+        assert 0 < len(stopped.steps) < 4000 and generate(stopped.experiment).text == stopped.text
+        await user.press("s")
+        assert user.text.startswith(stopped.text) and len(user.session.run.steps) == len(stopped.steps) + 30
+
+
+async def test_the_map_switches_heads_and_layers_and_picks_the_strips():
+    async with using(copy_of(CHECKPOINTS / "gpt2"), "--prompt", "the tea") as user:
+        await user.press("h left up up up down space")
+        assert user.session.experiment.off == {Head(0, 1)}
+        await user.press("enter right X z")
+        assert len(user.session.experiment.off) == 5 and Head(0, 1) in user.screens.lab.choices.rows[:4]
+        fresh = generate(user.session.experiment.having(model=load("model")))
+        assert user.session.experiment.ablate == "mean" and user.text == fresh.text
+        for measure in ("ablation", "direct", "induction", "previous", "share"):
+            await user.press("g")
+            assert f"Heads · {measure}" in user.screen and "working" not in user.screen

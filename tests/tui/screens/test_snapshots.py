@@ -1,0 +1,91 @@
+"""Every state of every screen, as text at both sizes, and a few in colour. Look before you update them."""
+
+from pathlib import Path
+
+import pytest
+from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
+
+from llmlab.tui.export.files import as_svg
+from llmlab.tui.train.process import Training
+from tests.support.app import LARGE, SMALL, using
+from tests.support.paths import CHECKPOINTS, REFERENCE, copy_of
+
+
+class Text(SingleFileSnapshotExtension):
+    file_extension, _write_mode = "txt", WriteMode.TEXT
+
+
+class Picture(Text):
+    file_extension = "svg"
+
+
+PRETRAINED = "model --prompt coffee --max-tokens 12 --temperature 0"
+STATES = {  # name: arguments, keys
+    "lab": ("", ""),
+    "lab-again": ("", "r"),
+    "lab-hot": ("", "T T T T T"),
+    "lab-head-off": ("", "2"),
+    "lab-forced": ("", "down enter"),
+    "lab-in-prompt": ("", "home left left left left"),
+    "lab-knobs": ("--preset llama.cpp", "tab tab down down"),
+    "lab-entropy": ("", "a a f shift+tab"),
+    "lab-matrix": ("", "v"),
+    "lab-lens": ("", "l"),
+    "lab-tokens": ("", "i"),
+    "lab-russian": ("tiny-ru", ""),
+    "lab-bigram": ("bigram --temperature 0", ""),
+    "lab-pretrained": (PRETRAINED, ""),
+    "lab-map": (PRETRAINED, "g g 1"),
+    "editor": ("", "e"),
+    "editor-refusal": ("", "e [ / ] enter"),
+    "message": ("", "b"),
+    "models": ("", "m"),
+    "presets": ("", "y"),
+    "help": ("", "?"),
+    "palette": ("", "ctrl+p h e a d"),
+    "export": ("", "E"),
+    "command": ("", "2 Y"),
+    "lessons": ("", "L"),
+    "lesson-asks": ("--lesson 6", ""),
+    "lesson-explains": ("--lesson 2", "T T T T"),
+    "sampler": ("", "] 3"),
+    "sampler-lab-step": ("--preset llama.cpp", "] l"),
+    "sampler-grid": ("", "] g"),
+    "study": ("", "] ]"),
+    "study-answers": ("", "] ] down enter down down enter"),
+    "study-beside": ("", "] ] down b enter"),
+    "study-unseen": ("--lesson 5", "L down enter L down down down enter"),
+    "study-unfit": ("bigram", "] ]"),
+    "train": ("", "[ up up up"),
+    "train-files": ("", "[ f"),
+    "train-read": ("", "[ f enter"),
+    "train-no-history": ("bigram", "["),
+}
+both_sizes = pytest.mark.parametrize("size", [SMALL, LARGE], ids=["80x24", "160x48"])
+
+
+@both_sizes
+@pytest.mark.parametrize("state", STATES)
+async def test_screen(state, size, snapshot):
+    words, keys = STATES[state]
+    if words == PRETRAINED:
+        copy_of(CHECKPOINTS / "gpt2")
+    async with using(*words.split(), size=size) as user:
+        await user.press(keys)
+        assert user.screen + "\n" == snapshot(extension_class=Text)
+
+
+@both_sizes
+async def test_training_paused(size, snapshot):
+    copy_of(REFERENCE / "format-1" / "paused", "colours")
+    async with using(size=size) as user:
+        user.screens.train.live = Training(Path("colours"))
+        await user.press("[")
+        assert user.screen + "\n" == snapshot(extension_class=Text)
+
+
+@pytest.mark.parametrize("theme", ["dark", "light"])
+async def test_colours(theme, snapshot):
+    async with using() as user:
+        await user.press("2")
+        assert as_svg(user.bench.screen_rows(), theme) == snapshot(extension_class=Picture)
