@@ -11,7 +11,7 @@ from ..transformer.config import Head
 from ..transformer.forward import add_layer, attend, embed
 from ..transformer.weights import Layer, Transformer
 
-BATCH_POSITIONS = 512  # texts × tokens in one batch: BLAS is near its best, and results still come often
+BATCH_POSITIONS = 1024  # texts × tokens in one batch: BLAS is near its best, and results still come often
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,10 @@
 """Reading safetensors files, for models trained here and elsewhere alike."""
 
+import json
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -13,44 +14,75 @@ from ..errors import LabError
 from ..files import explaining
 from ..transformer.weights import Shape
 
-FLOAT_TYPES = ("F32", "F16", "BF16", "F64")
+STORED_AS = {"F32": "<f4", "F16": "<f2", "F64": "<f8", "BF16": "<u2"}
+CHUNK = 2**18  # numbers converted at a time, so that memory does not double
 
 
-@contextmanager
-def open_tensors(path: Path) -> Iterator[Any]:
+@dataclass(frozen=True)
+class Stored:
+    """Where a tensor lies.
+
+    It is read straight into memory of our own. The library's copies cost a second pass, and on a mapped
+    file's odd offsets NumPy would not use BLAS.
+    """
+
+    path: Path
+    name: str
+    kind: str
+    shape: Shape
+    offset: int
+
+    def check(self, shape: Shape) -> None:
+        if self.shape != shape:
+            raise LabError(f"{self.path}: {self.name} has the shape {list(self.shape)}; the config says {list(shape)}.")
+        if self.kind not in STORED_AS:
+            raise LabError(f"{self.path}: {self.name} is stored as {self.kind}; only plain floats are supported.")
+
+    def chunks(self) -> Iterator[Floats]:
+        size = math.prod(self.shape)
+        with explaining("read", self.path), self.path.open("rb") as file:
+            file.seek(self.offset)
+            for start in range(0, size, CHUNK):
+                raw = np.fromfile(file, STORED_AS[self.kind], min(CHUNK, size - start))
+                # A bfloat16 is the upper half of a float32.
+                yield np.left_shift(raw, 16, dtype=np.uint32).view(np.float32) if self.kind == "BF16" else raw
+
+    def read_into(self, flat: Floats) -> Floats:
+        for index, chunk in enumerate(self.chunks()):
+            flat[index * CHUNK : (index + 1) * CHUNK] = chunk
+        return flat
+
+
+def read_header(path: Path) -> tuple[dict[str, Stored], dict[str, str]]:
+    """A file's tensors by name, and its notes."""
     if not path.is_file():
         raise LabError(f"The weights file {path} is missing.")
     try:
-        # Read into aligned memory of our own: on a mapped file's odd offsets NumPy would not use BLAS.
-        with explaining("read", path), safe_open(path, "numpy", backend="pread") as file:
-            yield file
+        with explaining("read", path), safe_open(path, "numpy", backend="pread"), path.open("rb") as file:
+            header = json.loads(file.read(int.from_bytes(file.read(8), "little")))  # the library has checked it
+            start = file.tell()
     except SafetensorError as error:
         raise LabError(f"{path} is damaged or cut short ({error}).") from error
+    notes = header.pop("__metadata__", None) or {}
+    return {
+        name: Stored(path, name, entry["dtype"], tuple(entry["shape"]), start + entry["data_offsets"][0])
+        for name, entry in header.items()
+    }, notes
 
 
-def read_tensor(file: Any, name: str, shape: Shape, path: Path) -> Floats:
-    stored = file.get_slice(name)
-    if tuple(stored.get_shape()) != shape:
-        raise LabError(f"{path}: {name} has the shape {stored.get_shape()}; the config says {list(shape)}.")
-    if stored.get_dtype() not in FLOAT_TYPES:
-        raise LabError(f"{path}: {name} is stored as {stored.get_dtype()}; only plain floats are supported.")
-    if stored.get_dtype() == "BF16":
-        import ml_dtypes  # noqa: F401  (teaches NumPy the type)
-    array: Floats = file.get_tensor(name).astype(np.float32, copy=False)
-    return array
-
-
-def check_names(found: set[str], expected: set[str], path: Path) -> None:
-    for names, fault in ((expected - found, "lacks the"), (found - expected, "holds the unknown")):
+def check_tensors(stored: dict[str, Stored], expected: dict[str, Shape], path: Path) -> None:
+    for names, fault in ((expected.keys() - stored, "lacks the"), (stored.keys() - expected, "holds the unknown")):
         if names:
             more = f" and {len(names) - 1} more" if len(names) > 1 else ""
             raise LabError(f"{path} {fault} tensor {min(names)}{more}, so it does not match its config.")
+    for name, shape in expected.items():
+        stored[name].check(shape)
 
 
 def read_all(path: Path, expected: dict[str, Shape]) -> dict[str, Floats]:
-    with open_tensors(path) as file:
-        check_names(set(file.keys()), set(expected), path)
-        arrays = {name: read_tensor(file, name, shape, path) for name, shape in expected.items()}
+    stored, _ = read_header(path)
+    check_tensors(stored, expected, path)
+    arrays = {n: stored[n].read_into(np.empty(math.prod(s), np.float32)).reshape(s) for n, s in expected.items()}
     for name, array in arrays.items():
         if not np.isfinite(array).all():
             raise LabError(f"{path} is damaged: {name} holds a NaN or an infinity.")

@@ -4,6 +4,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 
+CERTAIN = np.ones(1)
+
 
 def leading(logits: Floats, count: int) -> Ints:
     """The ids of the `count` likeliest tokens, in no order. This needs no sort."""
@@ -32,6 +34,8 @@ def rank_of(logits: Floats, token: int) -> int:
 def running_sums(logits: Floats, mass: float) -> tuple[Floats, Floats]:
     """Logits from the largest down, and their summed probabilities, at least until those pass `mass`."""
     alive = logits[logits > -np.inf]
+    if len(alive) == 1:
+        return alive, CERTAIN
     largest = alive.max()
     weights = np.exp(alive - largest)
     total = float(weights.sum())

@@ -1,10 +1,9 @@
 """Why temperature 0 still varies on hosted models: the same sums, in another order or precision."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import ml_dtypes
 import numpy as np
-from numpy.typing import DTypeLike
 
 from ..arrays import Floats
 from ..generation.batch import GREEDY
@@ -18,19 +17,30 @@ from ..work import Work, part_of
 from .table import Case, Row, Table, number
 
 
+def to_float16(x: Floats) -> Floats:
+    return x.clip(-65504, 65504).astype(np.float16)
+
+
+def to_bfloat16(x: Floats) -> Floats:
+    """The upper half of a float32, rounded to the nearest and on a tie to the even."""
+    bits = x.view(np.uint32)
+    rounded: Floats = ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)
+    return rounded
+
+
 @dataclass(frozen=True)
 class Way:
     chunk: int | None = None  # tokens fed at once; None for all
     texts: int = 1  # in the batch
-    precision: DTypeLike = np.float32  # to which each layer's stream and heads, and the logits, are rounded
+    precision: Callable[[Floats], Floats] = np.asarray  # rounds each layer's stream and heads, and the logits
 
 
 WAYS = {
     "all at once": Way(),
     "five at a time": Way(chunk=5),
     "in a batch of 4": Way(texts=4),
-    "float16": Way(precision=np.float16),
-    "bfloat16": Way(precision=ml_dtypes.bfloat16),
+    "float16": Way(precision=to_float16),
+    "bfloat16": Way(precision=to_bfloat16),
 }
 
 
@@ -38,9 +48,8 @@ def _logits(model: TransformerModel, run: Run, way: Way) -> Floats:
     """The logits of the run's steps, computed another way: [steps, V]."""
 
     def round_off(*arrays: Floats) -> None:
-        limit = float(ml_dtypes.finfo(way.precision).max)
         for array in arrays:
-            array[...] = array.clip(-limit, limit).astype(way.precision)
+            array[...] = way.precision(array)
 
     tokens = np.tile(run.prompt_ids + run.ids[:-1], (way.texts, 1))
     cache, size = Cache(model.net.config, way.texts), way.chunk or tokens.shape[1]

@@ -11,7 +11,7 @@ from ..errors import LabError
 from ..files import explaining, write_atomically
 from ..models.corpus import Corpus
 from ..models.folder import CHECKPOINTS, CONFIG, CORPUS, WEIGHTS, Recipe, checkpoint_path, describe
-from ..models.tensors import open_tensors, read_all
+from ..models.tensors import read_all, read_header
 from ..transformer.config import Config
 from ..transformer.weights import shapes
 from .gradients import Arrays
@@ -85,8 +85,7 @@ def restore(folder: Path, config: Config) -> State:
         return State(weights, initial_moments(weights), history)
     moments = {f"{kind}/{name}": shape for name, shape in expected.items() for kind in ("mean", "square")}
     arrays = read_all(folder / RESUME, expected | moments)
-    with open_tensors(folder / RESUME) as file:
-        history = parse_history((file.metadata() or {}).get("history", ""), folder / RESUME)
+    history = parse_history(read_header(folder / RESUME)[1].get("history", ""), folder / RESUME)
     return State({name: arrays[name] for name in expected}, {name: arrays[name] for name in moments}, history)
 
 

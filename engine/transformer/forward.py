@@ -13,10 +13,9 @@ from ..arrays import Floats, Ints
 from .cache import Cache
 from .config import Config
 from .operations import (
-    ACTIVATIONS,
-    attention_weights,
+    activate,
+    attention,
     join_heads,
-    mix,
     normalise,
     project,
     rotate,
@@ -63,8 +62,7 @@ def attend(x: Floats, layer: Layer, config: Config, cache: Cache | None = None) 
     queries, keys = qk[:, : config.heads] * config.score_scale(layer.index), qk[:, config.heads :]
     if cache:
         keys, values = cache.extend(layer.index, queries, keys, values)  # [B, G, S, D]
-    weights = attention_weights(queries, keys, cache.hidden if cache else None)  # [B, H, T, S]
-    return mix(weights, values)
+    return attention(queries, keys, values, cache.hidden if cache else None)  # softmax(q · k) · v
 
 
 def add_layer(x: Floats, heads: Floats, layer: Layer, config: Config) -> Floats:
@@ -76,7 +74,7 @@ def add_layer(x: Floats, heads: Floats, layer: Layer, config: Config) -> Floats:
 
 def feed_forward(x: Floats, layer: Layer, config: Config) -> Floats:
     wide = project(normalise(x, layer.mlp_norm, config), layer.up)
-    active = ACTIVATIONS[config.activation](wide[..., : config.hidden])
+    active = activate(wide[..., : config.hidden], config.activation)
     if config.gated:
         active *= wide[..., config.hidden :]
     return project(active, layer.down)

@@ -123,9 +123,9 @@ class Memory:
         first = len(query.tokens)
         logits = unembed(self.net, track.cache.stream[0, first - 1 : len(tokens)])
         attention = track.cache.attention(first - 1, len(tokens))[:, 0]
-        fragile = track.cache.largest_score(first - 1) > FRAGILE_SCORE
+        is_plain = len(tokens) == first <= track.plain
+        fragile = not is_plain and track.cache.largest_score(first - 1) > FRAGILE_SCORE
         for row, end in reversed(list(enumerate(range(first, len(tokens) + 1)))):
-            is_plain = len(tokens) == first <= track.plain
             known = Prediction(logits[row].copy(), attention[:, :, row, :end].copy(), is_plain, fragile)
             if _size(known) <= PREDICTION_BUDGET:
                 self._predictions[Query(query.prompt, tokens[:end], query.ablation)] = known

@@ -5,9 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Flags, Floats, softmax
+from ..arrays import Flags, Floats, Ints, softmax
 from .config import Config
 from .weights import Part
+
+BLOCK = 64  # positions whose scores fit the processor's cache together
+CACHED_NUMBERS = 2**15  # likewise, for work on each number alone
 
 
 def project(x: Floats, part: Part) -> Floats:
@@ -42,16 +45,19 @@ def rotate(x: Floats, frequencies: tuple[float, ...], start: int) -> Floats:
 
     The product of a query and a key then depends on the distance between them. x is [..., T, D].
     """
-    half = len(frequencies)
-    cos, sin = _angles(frequencies, start, x.shape[-2])
-    first, second = x[..., :half], x[..., half : 2 * half]
-    return np.concatenate([first * cos - second * sin, second * cos + first * sin, x[..., 2 * half :]], -1)
+    cos, sin, partner = _turns(frequencies, x.shape[-1], start, x.shape[-2])
+    turned = x * cos
+    turned += x.take(partner, axis=-1) * sin
+    return turned
 
 
 @lru_cache(maxsize=4)
-def _angles(frequencies: tuple[float, ...], start: int, count: int) -> tuple[Floats, Floats]:
+def _turns(frequencies: tuple[float, ...], size: int, start: int, count: int) -> tuple[Floats, Floats, Ints]:
+    """All layers turn alike. (a, b) becomes (a cos − b sin, b cos + a sin); spare channels turn by 0."""
+    half = len(frequencies)
     angles = np.outer(np.arange(start, start + count, dtype=np.float32), np.array(frequencies, np.float32))
-    return np.cos(angles), np.sin(angles)
+    angles = np.hstack([-angles, angles, np.zeros((count, size - 2 * half), np.float32)])
+    return np.cos(angles), np.sin(angles), np.r_[half : 2 * half, :half, 2 * half : size]
 
 
 def attention_weights(queries: Floats, keys: Floats, hidden: Flags | None = None) -> Floats:
@@ -81,6 +87,18 @@ def mix(weights: Floats, values: Floats) -> Floats:
     batch, heads, count, seen = weights.shape
     mixed: Floats = weights.reshape(batch, values.shape[1], -1, seen) @ values
     return mixed.reshape(batch, heads, count, -1)
+
+
+def attention(queries: Floats, keys: Floats, values: Floats, hidden: Flags | None = None) -> Floats:
+    """`mix` by `attention_weights`. A long text goes in blocks, each of which skips all that comes after it."""
+    count, seen = queries.shape[2], keys.shape[2]
+    if count <= BLOCK:
+        return mix(attention_weights(queries, keys, hidden), values)
+    blocks = []
+    for start in range(0, count, BLOCK):
+        known = slice(min(seen - count + start + BLOCK, seen))
+        blocks.append(attention(queries[:, :, start : start + BLOCK], keys[:, :, known], values[:, :, known], hidden))
+    return np.concatenate(blocks, axis=2)
 
 
 def split_heads(x: Floats, head_size: int) -> Floats:
@@ -133,3 +151,13 @@ ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "gelu": gelu,
     "gelu_tanh": gelu_tanh,
 }
+
+
+def activate(x: Floats, name: str) -> Floats:
+    """Many positions go in blocks, and in place."""
+    if x.size <= CACHED_NUMBERS:
+        return ACTIVATIONS[name](x)
+    rows = x.reshape(-1, x.shape[-1])
+    for block in np.array_split(rows, x.size // CACHED_NUMBERS):
+        block[...] = ACTIVATIONS[name](block)
+    return rows.reshape(x.shape)

@@ -69,7 +69,7 @@ def report(race, line, rounds):
         "tiny": {"command": ("llmlab-tui",)},
         "tiny at 160×48": {"command": ("llmlab-tui",), "size": (160, 48)},
         "tiny, a head switch": {"command": ("llmlab-tui",), "keys": "1234"},
-        "while GPT-2 writes": {"command": (*gpt2, "--max-tokens", "900"), "set_up": [("", "Step 0")]},
+        "while GPT-2 writes": {"command": (*gpt2, "--max-tokens", "900"), "set_up": [("", "and when")]},
         "during a GPT-2 sweep": {
             "command": gpt2,
             "keys": ("?", "\r"),

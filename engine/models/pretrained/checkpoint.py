@@ -1,8 +1,7 @@
 """Reading a family's tensors into the one transformer."""
 
-from contextlib import ExitStack
+import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import psutil
@@ -14,11 +13,11 @@ from ...transformer.config import Config
 from ...transformer.weights import Shape, Transformer, assemble, shapes
 from ...work import Work
 from ..model import count_parameters
-from ..tensors import check_names, open_tensors, read_tensor
+from ..tensors import Stored, check_tensors, read_header
 from .families import Family
 
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
-HEADROOM = 1.15  # for the cache and for converting one tensor
+HEADROOM = 1.15  # for the caches
 MEMORY_LIMIT_FILE = Path("/sys/fs/cgroup/memory.max")  # a container's share, which psutil does not see
 PICKLE_ONLY = "has only pickle weights, which can run code when opened. Convert them to safetensors first."
 
@@ -65,38 +64,36 @@ def reading_weights(folder: Path, family: Family, config: Config) -> Work[Transf
     if not (folder / files[0]).exists() and any(folder.glob("pytorch_model*.bin")):
         raise LabError(f"{folder} {PICKLE_ONLY}")
     plan = {ours: stored_parts(family, config, ours, shape) for ours, shape in shapes(config).items()}
+    stored = _by_usual_name([folder / name for name in files], family, config)
+    check_tensors(stored, {name: shape for parts, _ in plan.values() for name, shape in parts.items()}, folder)
+    # One block for all weights: the system then backs it with large pages, and a token takes a tenth less.
+    block, end = np.empty(count_parameters(config), np.float32), 0
     arrays: dict[str, Floats] = {}
-    with ExitStack() as stack:
-        stored = _index({name: stack.enter_context(open_tensors(folder / name)) for name in files}, family, config)
-        check_names(set(stored), {name for parts, _ in plan.values() for name in parts}, folder)
-        done, total = 0, count_parameters(config)
-        for ours, (parts, transposed) in plan.items():
-            pieces = [read_tensor(*stored[name], shape, folder) for name, shape in parts.items()]
-            array = np.concatenate(pieces) if pieces[1:] else pieces[0]
-            if family.fused_by_head and ".qkv" in ours:
-                array = array.reshape(config.heads, 3, -1).swapaxes(0, 1).reshape(array.shape)
-            arrays[ours] = array.T if transposed else array
-            done += array.size
-            yield done / total
+    for ours, (parts, transposed) in plan.items():
+        start = end
+        for name, shape in parts.items():
+            end += stored[name].read_into(block[end : end + math.prod(shape)]).size
+        array = block[start:end].reshape(-1, *shape[1:])
+        if family.fused_by_head and ".qkv" in ours:
+            array[...] = array.reshape(config.heads, 3, -1).swapaxes(0, 1).reshape(array.shape)
+        arrays[ours] = array.T if transposed else array
+        yield end / len(block)
     return assemble(config, arrays)
 
 
-def _index(files: dict[str, Any], family: Family, config: Config) -> dict[str, tuple[Any, str]]:
-    """For each tensor's usual name, its file and the name that it has there."""
+def _by_usual_name(paths: list[Path], family: Family, config: Config) -> dict[str, Stored]:
     stored = {
-        name.removeprefix(family.prefix).replace("embed_out.", "lm_head."): (file, name)
-        for file in files.values()
-        for name in file.keys()  # noqa: SIM118  (not a dict)
+        name.removeprefix(family.prefix).replace("embed_out.", "lm_head."): tensor
+        for path in paths
+        for name, tensor in read_header(path)[0].items()
     }
     for layer in range(config.layers):
         for name in family.skipped:
             stored.pop(f"{family.layer}.{layer}.{name}", None)
     if config.tied and (output := stored.pop("lm_head.weight", None)):
         embedding = stored.setdefault(f"{family.names['embedding']}.weight", output)
-        if embedding is not output and not _same(embedding, output, (config.vocabulary, config.width)):
+        for tensor in (embedding, output):
+            tensor.check((config.vocabulary, config.width))
+        if embedding is not output and not all(map(np.array_equal, embedding.chunks(), output.chunks())):
             raise LabError("The config sets tie_word_embeddings, but the two matrices stored differ.")
     return stored
-
-
-def _same(first: tuple[Any, str], second: tuple[Any, str], shape: Shape) -> bool:
-    return np.array_equal(read_tensor(*first, shape, Path()), read_tensor(*second, shape, Path()))

@@ -8,6 +8,7 @@ from pytest import approx
 from llmlab.engine import Experiment, LabError, Sampler, generate, load
 from llmlab.engine.analysis.scoring import scoring
 from llmlab.engine.studies.catalog import STUDIES, studying
+from llmlab.engine.studies.rounding import to_bfloat16
 from llmlab.engine.work import finish
 from tests.support.paths import CHECKPOINTS, REFERENCE
 
@@ -88,6 +89,11 @@ def test_unseen_questions_are_unseen(tiny):
 def test_coarser_numbers_move_the_logits_further():
     change = {row["order"]: row["largest_change"] for row in table("sum-order").rows}
     assert 0 < change["all at once"] < 1e-3 < change["float16"] < change["bfloat16"]
+
+
+def test_bfloat16_keeps_eight_bits_and_rounds_ties_to_even():
+    values = np.array([3.14159, 1 + 2**-8, 1 + 3 * 2**-8, -257], np.float32)
+    assert to_bfloat16(values).tolist() == [3.140625, 1, 1 + 2**-6, -256]
 
 
 def test_redundancy_is_the_change_of_the_loss(tiny):
