@@ -11,10 +11,12 @@ from ..sampling.draw import mulberry32
 from ..transformer.cache import Cache
 from ..transformer.config import Head
 from ..transformer.forward import forward, unembed
+from ..work import Work
 from .inside import Target
 from .sweep import Sweep, sweep
 
 REPEAT_LENGTH = 50
+REPEATED_TEXTS = 4  # on one alone, a score varies by about 0.02
 
 
 def single_token(model: Model, text: str, before: Tokens) -> int:
@@ -36,25 +38,21 @@ def ablation_effects(
     return sweep(model.net, tokens, measure, model.memory.means if by_mean else None, off)
 
 
-def pattern_scores(model: TransformerModel, seed: int = 1) -> dict[str, Floats]:
+def pattern_scores(model: TransformerModel) -> Work[dict[str, Floats]]:
     """Each head's mean attention [layers, H] on random tokens that come twice, in three patterns.
 
     previous: to the token before. duplicate: to this token's first occurrence. induction: to the token
     after that first occurrence, which is the one that will come next.
     """
     count = min(REPEAT_LENGTH, model.context // 2)
-    once = (mulberry32(seed, count) * model.vocabulary).astype(int)
-    cache = Cache(model.net.config)
-    forward(model.net, np.tile(once, (1, 2)), cache)
-    rows = cache.attention(0, 2 * count)[:, 0]  # [layers, H, S, S]
-
-    def stripe(back: int, first: int) -> Floats:
-        positions = np.arange(first, 2 * count)
-        mean: Floats = rows[..., positions, positions - back].mean(-1)
-        return mean
-
-    return {
-        "induction": stripe(count - 1, count),
-        "previous": stripe(1, 1),
-        "duplicate": stripe(count, count),
-    }
+    stripes = {"induction": (count - 1, count), "previous": (1, 1), "duplicate": (count, count)}  # back, from
+    means: dict[str, list[Floats]] = {name: [] for name in stripes}
+    for seed in range(1, REPEATED_TEXTS + 1):
+        yield (seed - 1) / REPEATED_TEXTS
+        once, cache = (mulberry32(seed, count) * model.vocabulary).astype(int), Cache(model.net.config)
+        forward(model.net, np.tile(once, (1, 2)), cache)
+        rows = cache.attention(0, 2 * count)[:, 0]  # [layers, H, S, S]
+        for name, (back, first) in stripes.items():
+            positions = np.arange(first, 2 * count)
+            means[name].append(rows[..., positions, positions - back].mean(-1))
+    return {name: np.mean(values, axis=0) for name, values in means.items()}

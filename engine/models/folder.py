@@ -26,7 +26,7 @@ class Recipe:
     layers: int
     heads: int
     context: int
-    steps: int  # in one round
+    steps: int  # in the first round
     rounds: int  # at most: another follows only while answers are wrong
     batch: int
     seed: int

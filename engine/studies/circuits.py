@@ -32,8 +32,7 @@ def _cases_without(model: TransformerModel, rows: list[Row]) -> list[list[Case]]
 
 
 def induction(model: TransformerModel) -> Work[Table]:
-    yield 0
-    scores = pattern_scores(model)
+    scores = yield from pattern_scores(model)
     rows = _rows(model, scores)
     top, previous = best(rows, "induction"), best(rows, "previous")
     count = int((scores["induction"] > INDUCTION_HEAD).sum())

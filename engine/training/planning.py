@@ -10,14 +10,16 @@ from ..sampling.settings import Knob
 
 WINDOW = 96
 SIZES = {  # width, heads, learning rate
-    "tiny": (32, 2, 0.03),
-    "wide": (64, 2, 0.02),
-    "large": (128, 4, 0.01),
+    "tiny": (32, 2, 0.04),
+    "wide": (64, 2, 0.025),
+    "large": (128, 4, 0.012),
 }
 STEPS = Knob("steps", "steps", 1, 1_000_000, (), "how long to train", whole=True)
 RATE = Knob("learning_rate", "learning-rate", 1e-06, 1e30, (), "how far each step moves the weights")
 TRAINING_SEED = Knob("seed", "seed", 0, MAX_SEED, (), "fixes the first weights and the order", whole=True)
-CHECKPOINT_SHARES = (0, 0.005, 0.015, 0.03, 0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 0.8, 1)  # most changes early
+WARM_UP, COOL_DOWN = 0.02, 0.6  # shares of a round
+SOFTER = 0.6
+CHECKPOINT_SHARES = (0, 0.01, 0.02, 0.04, 0.07, 0.12, 0.2, 0.3, 0.45, 0.6, 0.8, 1)  # most changes early
 
 
 def usual_size(corpus: Corpus) -> str:
@@ -40,7 +42,7 @@ def plan(
     longest = max(map(len, corpus.passages)) if corpus.pairs else 0
     context = max(WINDOW, 32 * math.ceil(longest * 1.06 / 32))  # with slack, so windows often hold it whole
     batch = 8 if corpus.characters <= 15_000 else 16
-    epochs, least, most = (125, 750, 6_000) if corpus.pairs else (12, 300, 2_500)
+    epochs, least, most = (125, 500, 6_000) if corpus.pairs else (12, 300, 2_500)
     usual_steps = min(max(50 * round(epochs * corpus.characters / (batch * context) / 50), least), most)
     recipe = Recipe(
         width=width,
@@ -49,7 +51,7 @@ def plan(
         heads=heads,
         context=context,
         steps=usual_steps if steps is None else steps,
-        rounds=4 if corpus.pairs and steps is None else 1,
+        rounds=1 if steps or not corpus.pairs else 4 if usual_steps <= 1000 else 2,
         batch=batch,
         seed=seed,
         learning_rate=usual_rate if learning_rate is None else learning_rate,
@@ -59,5 +61,20 @@ def plan(
     return recipe
 
 
+def round_of(step: int, recipe: Recipe) -> tuple[int, range]:
+    """The number of the round that a step lies in, from 0, and its steps. Each is twice as long as the last."""
+    number = (step // recipe.steps + 1).bit_length() - 1
+    return number, range((2**number - 1) * recipe.steps, (2 ** (number + 1) - 1) * recipe.steps)
+
+
+def learning_rate(step: int, recipe: Recipe) -> float:
+    """In each round: a short ramp up, a plateau, and a long ramp down to 0. Later rounds tread more softly."""
+    number, steps = round_of(step, recipe)
+    done = steps.index(step)
+    share = min((done + 1) / (WARM_UP * len(steps)), 1.0, (len(steps) - done) / (COOL_DOWN * len(steps)))
+    return recipe.learning_rate * share * SOFTER**number
+
+
 def is_checkpoint(step: int, recipe: Recipe) -> bool:
-    return step % recipe.steps == 0 or any(step == round(share * recipe.steps) for share in CHECKPOINT_SHARES)
+    ends_round = step == round_of(step, recipe)[1].start
+    return ends_round or any(step == round(share * recipe.steps) for share in CHECKPOINT_SHARES)

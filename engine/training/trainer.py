@@ -25,8 +25,8 @@ from ..work import finish
 from . import storage
 from .gradients import Backpropagation, cross_entropy
 from .history import Exam, History
-from .optimiser import descend, initial_moments, initial_weights, schedule
-from .planning import is_checkpoint
+from .optimiser import descend, initial_moments, initial_weights
+from .planning import is_checkpoint, learning_rate, round_of
 from .windows import Windows
 
 SAVE_SECONDS = 15
@@ -66,7 +66,7 @@ class Trainer:
     @property
     def steps(self) -> int:
         """Where the round that is under way ends."""
-        return self.state.step if self.history.finished else round_end(self.state.step, self.recipe)
+        return self.state.step if self.history.finished else round_of(self.state.step, self.recipe)[1].stop
 
     def run(self) -> Iterator[int]:
         """Train to the end, yielding after every step. To pause, stop iterating and `save`."""
@@ -92,8 +92,7 @@ class Trainer:
         with np.errstate(all="ignore"):  # an overflow is reported just below
             backpropagation = Backpropagation(self.config, weights)
             loss = backpropagation.loss(self.windows.batch(step))
-            rate = recipe.learning_rate * schedule(step % recipe.steps, recipe.steps)
-            descend(weights, backpropagation.gradients, self.state.moments, step, rate)
+            descend(weights, backpropagation.gradients, self.state.moments, step, learning_rate(step, recipe))
         self.history.losses.append(round(loss, 4))
         guessing = math.log(self.config.vocabulary)
         if not (loss < 3 * guessing + 2 and all(np.abs(w).max() < 1e3 for w in weights.values())):
@@ -104,9 +103,9 @@ class Trainer:
             )
 
     def _is_done(self) -> bool:
-        rounds, within = divmod(self.state.step, self.recipe.steps)
+        rounds, steps = round_of(self.state.step, self.recipe)
         learnt = (self.history.exams[-1].correct or 0) >= GOOD_ENOUGH * self.history.questions
-        return not within and (learnt or rounds >= self.recipe.rounds)
+        return self.state.step == steps.start and (learnt or rounds >= self.recipe.rounds)
 
     def examine(self) -> Exam:
         """Ask every question, or score the held-out text. It changes nothing."""
@@ -120,10 +119,6 @@ class Trainer:
         answers = finish(answer_together(model, [Experiment(model, q, GREEDY) for q in replies]))
         correct = sum(answer.text in right for answer, right in zip(answers, replies.values(), strict=True))
         return Exam(step, loss, correct, None, answers[0].text)
-
-
-def round_end(step: int, recipe: Recipe) -> int:
-    return (step // recipe.steps + 1) * recipe.steps
 
 
 def _loss_on(model: CharacterModel, windows: Ints) -> float:

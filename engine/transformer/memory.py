@@ -32,6 +32,11 @@ class Prediction:
     plain: bool = True
     fragile: bool = False  # its attention scores are so large that their rounding has no useful bound
 
+    def __post_init__(self) -> None:
+        for array in (self.logits, self.attention):
+            if array is not None:
+                array.flags.writeable = False  # every run that passes this way shares it
+
 
 @dataclass(frozen=True)
 class Query:

@@ -1,6 +1,6 @@
 """The shape of `tiny` in PyTorch, with fused attention and fused AdamW, on the same kind of windows.
 
-Its settings are the quickest found that give at least 38 right answers.
+Its settings are the quickest found that give at least 38 right answers; 750 steps give 34 to 37.
 """
 
 import random
@@ -10,7 +10,7 @@ from torch import nn
 from torch.nn import functional
 
 WIDTH, HEADS, WINDOW, BATCH = 32, 2, 96, 8
-STEPS, RATE = 1200, 0.02
+STEPS, RATE = 900, 0.02
 
 
 class Block(nn.Module):
@@ -31,7 +31,9 @@ class Tiny(nn.Module):
     def __init__(self, vocabulary):
         super().__init__()
         self.embedding = nn.Parameter(0.3 * torch.randn(vocabulary, WIDTH))
-        self.positions = nn.Parameter(0.05 * torch.randn(WINDOW, WIDTH))
+        angles = torch.outer(torch.arange(WINDOW), torch.logspace(0.176, -1.3, 4))  # the same head start as ours
+        waves = functional.pad(0.7 * torch.hstack([angles.sin(), angles.cos()]), (0, WIDTH - 8))
+        self.positions = nn.Parameter(0.05 * torch.randn(WINDOW, WIDTH) + waves)
         self.rest = nn.Sequential(Block(), Block(), nn.RMSNorm(WIDTH), nn.Linear(WIDTH, vocabulary, bias=False))
 
     def forward(self, ids):
@@ -40,6 +42,7 @@ class Tiny(nn.Module):
 
 def train_and_count(text, steps=STEPS, rate=RATE, seed=1):
     torch.manual_seed(seed)
+    torch.set_num_threads(1)  # two are slower at this size
     chance, alphabet = random.Random(seed), sorted(set(text))
     passages = [f"q:{passage}" for passage in text.split("q:")[1:]]
     encoded = [torch.tensor([alphabet.index(character) for character in passage]) for passage in passages]

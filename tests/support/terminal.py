@@ -83,7 +83,7 @@ class Terminal:
             pass
         return len(self.received) - start
 
-    def expect(self, *texts, seconds=60):
+    def expect(self, *texts, seconds=30):
         deadline = time.monotonic() + seconds
         while not all(text in self.text for text in texts):
             alive = self.show(self.read(0.1)) or self.process.poll() is None

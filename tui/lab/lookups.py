@@ -14,7 +14,7 @@ from ...engine.models.model import Model, TransformerModel
 from ...engine.transformer.ablation import INTACT
 from ...engine.transformer.config import Head
 from ...engine.transformer.memory import Query
-from ...engine.work import at_once, reporting
+from ...engine.work import reporting
 from ..state.desk import Desk, Lookup
 from ..state.session import patience_with
 from .view import FEW_HEADS, View
@@ -100,7 +100,7 @@ class Lookups:
         kind = view.choices.map
         if kind in ("induction", "previous"):
             self._effects.stop()
-            patterns = self._patterns.want("patterns", partial(at_once, partial(pattern_scores, model)), self._patience)
+            patterns = self._patterns.want("patterns", partial(pattern_scores, model), self._patience)
             return patterns[kind] if patterns else None
         self._patterns.stop()
         if kind == "share":

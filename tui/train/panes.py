@@ -7,8 +7,8 @@ import numpy as np
 
 from ...engine.models.folder import Recipe
 from ...engine.training.history import Exam, History
+from ...engine.training.planning import round_of
 from ...engine.training.reading.pairs import Reading
-from ...engine.training.trainer import round_end
 from ..drawing.chart import Curve, chart, plot_width
 from ..drawing.frames import Pane, more
 from ..drawing.marks import progress
@@ -20,7 +20,7 @@ from .process import Training
 
 def total_steps(training: Training) -> int:
     done = len(training.history.losses)
-    return done if training.history.finished else round_end(done, training.recipe)
+    return done if training.history.finished else round_of(done, training.recipe)[1].stop
 
 
 def loss_pane(training: Training, marked: int | None, width: int, height: int) -> Pane:

@@ -45,7 +45,7 @@ def test_a_step_has_the_attention_of_the_token_before_it(tiny):
 
 
 def test_each_step_has_its_own_number_whether_or_not_it_draws(tiny):
-    run = generate(Experiment(tiny, "name a planet", seed=7, forced={1: tiny.encode("v")[0]}))
+    run = generate(Experiment(tiny, "name a planet", GREEDY, seed=7, forced={1: tiny.encode("v")[0]}))
     assert [step.trace.u for step in run.steps] == mulberry32(7, len(run.steps)).tolist()
     assert run.text == " venus shines at dusk and dawn.\n"
     assert [step.forced for step in run.steps[:3]] == [False, True, False]
@@ -83,6 +83,13 @@ def test_an_edit_reuses_the_shared_start_and_a_head_switch_checks_the_old_answer
     passes.clear()
     generate(run.experiment.having(off="L1H0"))
     assert passes[:2] == [18, len(run.steps) - 1]
+
+
+def test_a_caller_cannot_spoil_the_cache(tiny):
+    step = generate(Experiment(tiny, "what is dew")).steps[0]
+    for array in (step.trace.logits, step.attention):
+        with pytest.raises(ValueError, match="read-only"):
+            array[...] = 0
 
 
 def test_the_memory_stays_within_its_bounds(monkeypatch):

@@ -98,7 +98,7 @@ def test_an_unknown_start_word_gets_a_suggestion():
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("tinny", "no model 'tinny'"), ("tiny@5", "0, 4, 11"), (".", "no config")]
+    ("name", "message"), [("tinny", "no model 'tinny'"), ("tiny@7", "0, 5, 10"), (".", "no config")]
 )
 def test_an_unknown_model_is_named(name, message):
     with pytest.raises(LabError, match=message):

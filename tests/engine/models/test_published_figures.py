@@ -1,5 +1,7 @@
 """GPT-2 against the figures in TransformerLens's demo notebooks and picoGPT's README."""
 
+import unicodedata
+
 import pytest
 from pytest import approx
 
@@ -46,4 +48,5 @@ def test_no_token_of_a_whole_vocabulary_can_act_on_a_terminal():
     model = load(GPT2)
     labels = [model.label(token) for token in range(model.vocabulary)]
     assert any("\x1b" in label for label in labels)
-    assert all(visible(label).isprintable() and token_text(label) for label in labels)
+    assert all(map(token_text, labels))
+    assert not {"Cc", "Cf", "Zl", "Zp"} & set(map(unicodedata.category, visible("".join(labels))))

@@ -45,7 +45,7 @@ async def test_nothing_is_overwritten_unasked():
         assert "Cannot save" in user.screen
         await user.enter("ctrl+u", "notes.txt")
         await user.press("down enter")
-        assert "mars is red" in Path("notes.txt").read_text("utf-8")
+        assert "saturn wears" in Path("notes.txt").read_text("utf-8")
 
 
 async def test_every_screen_has_a_table():
@@ -61,7 +61,7 @@ async def test_the_command_is_shown_copied_and_can_be_saved():
     async with using() as user:
         await user.press("down enter 3 Y")
         command = (
-            "llmlab generate tiny 'name a planet' --temperature 0.8 --top-p 0.95 --seed 78 --off L1H0 --force 1:28"
+            "llmlab generate tiny 'name a planet' --temperature 0.8 --top-p 0.95 --seed 78 --off L1H0 --force 1:22"
         )
         assert user.app.clipboard == command and command in user.words
         await user.press("s enter")

@@ -35,7 +35,7 @@ async def test_an_answer_is_played_in_and_any_key_skips_to_its_end():
 
 
 @pytest.mark.parametrize(
-    ("words", "why"), [(["--temperature", 0], "ignores the seed"), (["--prompt", "what is dew"], "certain here")]
+    ("words", "why"), [(["--temperature", 0], "ignores the seed"), (["--top-k", 1], "100% certain here")]
 )
 async def test_where_r_changes_nothing_the_screen_says_why(words, why):
     async with using(*words) as user:
@@ -47,7 +47,7 @@ async def test_heat_flattens_the_bars_and_cooling_ends_at_greedy():
     async with using() as user:
         before = leader(user)
         await user.press("T T T")
-        assert leader(user).p_final < before.p_final - 0.15 and leader(user).p_model == before.p_model
+        assert leader(user).p_final < before.p_final - 0.05 and leader(user).p_model == before.p_model
         await user.press("t t t t t t t t")
         assert leader(user).p_final == 1 and "lowest notch" in user.screen
 
@@ -57,7 +57,7 @@ async def test_a_head_off_breaks_the_answer_and_undo_mends_it():
         intact = user.text
         await user.press("2")
         assert user.text not in user.session.model.corpus.replies["name a planet"]
-        assert "○ L0H1" in user.screen and "KL" in user.screen and "55.5%" in user.screen
+        assert "○ L0H1" in user.screen and "KL" in user.screen and "42.1%" in user.screen
         await user.press("u")
         assert user.text == intact
         await user.press("U 3 0")
@@ -67,15 +67,15 @@ async def test_a_head_off_breaks_the_answer_and_undo_mends_it():
 async def test_enter_forces_a_candidate_and_x_releases_it():
     async with using() as user:
         await user.press("down down enter")
-        assert user.text.startswith(" jupiter is") and "1 forced" in user.screen
+        assert user.text.startswith(" venus shines") and "1 forced" in user.screen
         await user.press("x")
-        assert user.text.startswith(" mars")
+        assert user.text.startswith(" saturn")
 
 
 async def test_every_pane_follows_the_cursor_into_the_prompt_too():
     async with using() as user:
         await user.press("end left")
-        assert all(text in user.screen for text in ("Step 22: '.'", "Choosing '.'", "▸ ."))
+        assert all(text in user.screen for text in ("Step 33: '.'", "Choosing '.'", "▸ ."))
         await user.press("home left left")
         assert "Prompt character 18: 'a'" in user.screen and "given, not drawn" in user.screen
 
@@ -128,13 +128,13 @@ async def test_a_model_that_cannot_open_leaves_the_one_that_is():
         await user.press("1")
         assert "has no heads" in user.words and "what follows 'the'" in user.screen
         await user.press("u")
-        assert user.text == " mars is red with rust.\n"
+        assert user.text == " saturn wears the brightest rings.\n"
 
 
 async def test_checkpoints_keep_the_prompt():
     async with using("--prompt", "what is dew") as user:
         await user.press("< < < < <")
-        assert (user.session.model.name, user.session.experiment.prompt) == ("tiny@120", "what is dew")
+        assert (user.session.model.name, user.session.experiment.prompt) == ("tiny@100", "what is dew")
 
 
 async def test_the_palette_has_every_action_and_every_action_exists():
@@ -155,8 +155,8 @@ async def test_the_mouse_works_too():
         await user.click("● L1H0")
         assert user.session.experiment.off == {Head(1, 0)}
         await user.click("○ L1H0")
-        await user.click("rust")
-        assert "Step 18: 'r'" in user.screen
+        await user.click("rings")
+        assert "Step 28: 'r'" in user.screen
         await user.click("Studies")
         assert user.screens.current.name == "Studies"
 

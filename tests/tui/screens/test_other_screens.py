@@ -32,7 +32,7 @@ async def test_the_tally_counts_real_draws():
 async def test_the_bench_takes_the_labs_step():
     async with using() as user:
         await user.press("] l")
-        assert "m s j v" in user.words and "softmax 0.555 0.226" in user.words
+        assert "s m v j" in user.words and "softmax 0.421 0.311" in user.words
 
 
 @pytest.mark.parametrize("model", ["tiny", "bigram", CHECKPOINTS / "gpt2"], ids=["tiny", "bigram", "pretrained"])
@@ -78,7 +78,7 @@ async def test_training_in_the_app_can_be_paused_and_gives_the_weights_of_the_co
         await user.press("space")
         await user.until(lambda: user.session.model.name == "colours")
         await user.settle()
-        assert user.text == " blue.\n" and "2 of 2 right" in user.screen and len(live.history.losses) == 750
+        assert user.text == " blue.\n" and "2 of 2 right" in user.screen and len(live.history.losses) == 500
     llmlab("train", "colours.csv", "--out", "by-command")
     weights = [
         (folder / "model.safetensors").read_bytes() for folder in (models_home() / "colours", Path("by-command"))

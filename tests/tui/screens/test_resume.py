@@ -64,7 +64,7 @@ async def test_a_damaged_state_file_does_not_stop_the_app(damage):
     saved.sessions_home().mkdir(parents=True)
     saved.new_session_file().write_text(damage)
     async with using("--resume") as user:
-        assert "Could not resume" in user.screen and user.text == " mars is red with rust.\n"
+        assert "Could not resume" in user.screen and user.text == " saturn wears the brightest rings.\n"
 
 
 async def test_a_home_that_cannot_be_written_does_not_stop_the_app(monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.terminal import Terminal
 
-READY = "mars is red with rust."
+READY = "saturn wears the brightest rings."
 
 
 def app(*words, **options):
@@ -29,7 +29,7 @@ def test_a_whole_visit_with_few_bytes_and_none_when_idle():
         assert terminal.rest(1.2) == 0
         for key, text, most in (
             ("\x1b[C", "Step 2", 4_000),
-            ("r", "dusk and dawn.", 30_000),
+            ("r", "largest of all.", 30_000),
             ("\t", "┏━ Heads", 4_000),
         ):
             start = len(terminal.received)
@@ -136,7 +136,7 @@ def test_two_copies_run_at_once_and_the_last_to_end_is_resumed():
             terminal.send("q")
             assert terminal.status() == 0
     with app("--resume") as terminal:
-        terminal.expect("seed 79", "venus")
+        terminal.expect("seed 79", "jupiter")
 
 
 @pytest.mark.parametrize("answers", [True, False])

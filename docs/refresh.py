@@ -1,0 +1,87 @@
+"""Make the manual's pictures from the real app, and its tables from the code.
+
+python -m docs.refresh
+"""
+
+import asyncio
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from llmlab.engine import load
+from llmlab.engine.studies.catalog import STUDIES, studying
+from llmlab.engine.work import finish
+from llmlab.tui.export.files import as_svg
+from llmlab.tui.keys import ALL, GROUPS
+from llmlab.tui.lessons.figures import FIGURES
+from llmlab.tui.lessons.format import bundled_lessons, read_lesson
+from tests.support.app import SMALL, using
+
+DOCS = Path(__file__).parent
+PICTURES = {  # name: arguments, keys, size
+    "lab": ("", "r", (124, 40)),
+    "head-off": ("", "1", SMALL),
+    "gpt2": ("openai-community/gpt2 --bos --temperature 0", "g g escape", (150, 48)),
+    "sampler": ("", "] 3", SMALL),
+    "studies": ("", "] ] down", SMALL),
+    "train": ("", "[ up up up", SMALL),
+    "lesson": ("--lesson 2", "T T T T", SMALL),
+}
+
+
+def table(header, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def keys():
+    rows = [
+        (
+            " ".join(f"`{name}`" for name in key.shown.split()) or "palette",
+            key.does,
+            "all" if key.screens == ALL else ", ".join(key.screens),
+        )
+        for group in GROUPS.values()
+        for key in group
+    ]
+    return table(("Key", "Does", "Screens"), rows)
+
+
+def lessons():
+    listed = enumerate(map(read_lesson, bundled_lessons()), 1)
+    return "\n".join(f"{number}. **{lesson.title}.** {lesson.summary}" for number, lesson in listed)
+
+
+def figures():
+    return table(("Figure", "Is"), [(f"`{name}`", figure.meaning) for name, figure in FIGURES.items()])
+
+
+def findings():
+    models, parts = [load(name) for name in ("tiny", "tiny-wide", "tiny-ru")], []
+    for name, study in STUDIES.items():
+        found = [f"- `{model.name}`: {finish(studying(name, model)).finding}" for model in models]
+        parts.append("\n".join([f"### `{name}`: {study.question}", "", *found]))
+    return "\n\n".join(parts)
+
+
+def filled(text, makers):
+    """The text between <!-- name --> and <!-- end -->, made anew."""
+    names = "|".join(maker.__name__ for maker in makers)
+    made = {maker.__name__: maker for maker in makers}
+    pattern = f"<!-- ({names}) -->.*?<!-- end -->"
+    return re.sub(pattern, lambda m: f"<!-- {m[1]} -->\n{made[m[1]]()}\n<!-- end -->", text, flags=re.DOTALL)
+
+
+async def take_pictures():
+    for name, (words, pressed, size) in PICTURES.items():
+        async with using(*words.split(), size=size) as user:
+            await user.press(pressed)
+            (DOCS / "pictures" / f"{name}.svg").write_text(as_svg(user.bench.screen_rows(), "dark"), "utf-8")
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(filled(page.read_text("utf-8"), (keys, lessons, figures, findings)), "utf-8")
+    with tempfile.TemporaryDirectory() as state:
+        os.environ["XDG_STATE_HOME"] = state
+        asyncio.run(take_pictures())
