@@ -72,7 +72,7 @@ def read_lesson(path: Path) -> Lesson:
     heading: list[str] = []
     blocks: list[tuple[int, dict[str, str]]] = []
     field = ""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path).replace("\xa0", " ").split("\n"), 1):
         name, colon, value = (part.strip() for part in line.partition(":"))
         if re.match(r"\s*(##|-{3,})", line):
             blocks.append((number, {}))

@@ -24,6 +24,10 @@ def _rows(text: str, separator: str) -> list[Row]:
     return rows
 
 
+def _asks(cell: str) -> bool:
+    return cell.endswith(("?", "？"))
+
+
 def read_table(text: str, certain: bool) -> Reading | None:
     """Columns under a header that names them, or else just two columns."""
     tables = {separator: _rows(text[:200_000], separator) for separator in SEPARATORS}
@@ -38,7 +42,7 @@ def read_table(text: str, certain: bool) -> Reading | None:
 
     separator = max(SEPARATORS, key=regularity)
     rows = _rows(text, separator)
-    asking = [place for place, (_, cells) in enumerate(rows) if next(filter(None, cells)).endswith(("?", "？"))]
+    asking = [place for place, (_, cells) in enumerate(rows) if any(map(_asks, cells))]
     if not certain and (regularity(separator) < 0.8 or (separator != "\t" and len(asking) < len(rows) / 2)):
         return None
     full = [place for place, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1]
@@ -48,7 +52,9 @@ def read_table(text: str, certain: bool) -> Reading | None:
     # Where every other row asks something, a first row that does not is a header in words unknown here.
     headed = len(full) > 3 and asking == full[1:]
     first = min(full[0], *asking[:1], len(rows)) + headed
-    return _body(rows[first:], rows[:first], (used[0], used[1]), used[1] + 1, separator)
+    marks = [sum(_asks(cell) for _, cells in rows for cell in cells[at : at + 1]) for at in used[:2]]
+    columns = (used[1], used[0]) if marks[1] > len(full) / 2 > marks[0] else (used[0], used[1])
+    return _body(rows[first:], rows[:first], columns, used[1] + 1, separator)
 
 
 def _under_header(rows: list[Row], place: int, columns: tuple[int, int], separator: str) -> Reading:

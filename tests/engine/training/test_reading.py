@@ -28,6 +28,7 @@ def read(name, text, encoding="utf-8"):
         ("a.csv", CSV.replace("\n", "\r")),
         ("a.csv", "My quiz,\n,\n" + CSV.replace("\n2", "\n\n,\n2")),
         ("a.csv", SEMICOLONS),
+        ("a.csv", "Leaves, in water.;What is tea?\n4;2 + 2?\n"),
         ("a.csv", "sep=;\nq;a\n" + SEMICOLONS),
         ("a.tsv", SEMICOLONS.replace(";", "\t")),
         ("a.txt", SEMICOLONS.replace(";", "\t")),
