@@ -20,9 +20,9 @@ from tests.support.app import SMALL, using
 
 DOCS = Path(__file__).parent
 PICTURES = {  # name: arguments, keys, size
-    "lab": ("", "r", (124, 40)),
+    "lab": ("", "r", (140, 44)),
     "head-off": ("", "1", SMALL),
-    "gpt2": ("openai-community/gpt2 --bos --temperature 0", "g g escape", (150, 48)),
+    "gpt2": ("openai-community/gpt2 --bos --temperature 0", "", (150, 48)),
     "sampler": ("", "] 3", SMALL),
     "studies": ("", "] ] down", SMALL),
     "train": ("", "[ up up up", SMALL),

@@ -1,10 +1,7 @@
-"""The flags that the app and the commands share, and the way from flags to an experiment and back."""
+"""The flags that the app and the commands share, and the way from flags to an experiment."""
 
 import argparse
-import io
-import os
 import re
-import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,12 +9,10 @@ from typing import Any, NoReturn
 
 from ..engine.errors import LabError, excerpt
 from ..engine.files import MAX_TEXT_BYTES, decode, read_text
-from ..engine.generation.experiment import MAX_TOKENS, SEED, Experiment
-from ..engine.models.catalog import lasting_name
+from ..engine.generation.experiment import MAX_TOKENS, SEED
 from ..engine.sampling.settings import KNOBS, ORDERS, PRESETS, SCOPES, Knob, Sampler
 from ..engine.transformer.ablation import ABLATIONS
-from ..engine.transformer.config import head_names, parse_heads
-from .text import visible
+from ..engine.transformer.config import parse_heads
 
 EXPERIMENT_FIELDS = ("seed", "off", "ablate", "forced", "max_tokens", "bos", "chat")
 
@@ -126,48 +121,3 @@ def fields_from(args: argparse.Namespace) -> dict[str, Any]:
 def prompt_in(path: Path) -> str:
     """The newline that closes a file's last line is no part of the prompt."""
     return read_text(path).removesuffix("\n")
-
-
-def command_for(experiment: Experiment, program: str = "llmlab generate") -> str:
-    """A shell command that gives exactly this run."""
-    values: dict[str, object] = {**experiment.sampler.changes(), "seed": experiment.seed}
-    values["off"] = ",".join(head_names(experiment.off))
-    values["ablate"] = "mean" if experiment.ablation.by_mean else ""
-    values["force"] = ",".join(f"{step}:{token}" for step, token in experiment.forced)
-    values["max_tokens"] = experiment.max_tokens or ""
-    words = [f"{flag_of(field)} {value}" for field, value in values.items() if value != ""]
-    words += ["--chat"] * experiment.chat + {None: [], True: ["--bos"], False: ["--no-bos"]}[experiment.bos]
-    model, prompt = _shell_word(lasting_name(experiment.model.name)), _shell_word(experiment.prompt)
-    if experiment.prompt == "-":  # alone, it would mean standard input
-        return " ".join(["echo - |", program, model, "-", *words])
-    if experiment.prompt.startswith("-"):
-        return " ".join([program, *words, "--", model, prompt])
-    return " ".join([program, model, prompt, *words])
-
-
-def _shell_word(text: str) -> str:
-    """Quoted so that it holds no raw control character, which a paste into a terminal would act on."""
-    if text.isprintable():
-        return shlex.quote(text)
-    spelt = {"\n": "\\n", "\t": "\\t", "\\": "\\\\", "'": "\\'"}
-    pieces = (spelt.get(c) or (c if c.isprintable() else "".join(f"\\x{b:02x}" for b in os.fsencode(c))) for c in text)
-    return f"$'{''.join(pieces)}'"
-
-
-def run_program(name: str, body: Callable[[], int | None]) -> int:
-    """The exit status of an entry point. A user's mistake is one line on standard error and status 2."""
-    os.environ.setdefault("HF_HUB_DISABLE_XET", "1")  # its plain downloads report progress and can be cancelled
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        status = body()
-        sys.stdout.flush()
-    except LabError as error:
-        print(f"{name}: {visible(str(error))}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again on exit
-        return 141
-    return status or 0

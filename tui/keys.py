@@ -46,6 +46,7 @@ GROUPS = {
         Key("x", "unforce", "release the forced tokens", LAB),
         Key("b", "switch bos", "start token on or off", LAB),
         Key("C", "switch chat", "chat template on or off", LAB),
+        Key("j", "jump", "jump to a loop, a parting, a doubt", LAB),
         Key("w", "walk", "walk slowly through the answer", LAB),
     ),
     "Sampler": (

@@ -98,8 +98,9 @@ class KnobPage(Page):
         def accept(text: str) -> None:
             self.session.change(sampler=parse_sampler(text, Sampler()))
 
-        advice = f"Whatever you leave out is off. The knobs: {', '.join(knob.label for knob in KNOBS.values())}."
-        self.desk.open(Editor("Sampler settings", str(self.session.experiment.sampler), accept, advice))
+        names = ", ".join(knob.label for knob in KNOBS.values())
+        advice = f"Add a setting, or delete one to make it neutral. The knobs: {names}."
+        self.desk.open(Editor("Sampler settings", f"{self.session.experiment.sampler}, ", accept, advice, append=True))
 
     def choose_knob(self, by: int) -> None:
         self.knob = clamp(self.knob + by, 0, len(LINES) - 1)

@@ -12,8 +12,9 @@ from ..engine.errors import LabError
 from ..engine.sampling.settings import Sampler
 from .commands.experiments import open_model
 from .drawing.inks import THEMES
-from .flags import Parser, add_model_flags, add_sampler_flags, add_version, fields_from, run_program, sampler_from
+from .flags import Parser, add_model_flags, add_sampler_flags, add_version, fields_from, sampler_from
 from .lessons.format import find_lesson
+from .program import run_program
 from .state import saved
 from .state.session import OPENING_SAMPLER, opening_experiment
 from .workbench import Opening
@@ -54,6 +55,7 @@ def opening_from(args: Namespace) -> Opening:
         except LabError as error:
             notice = f"Could not resume. {error}"
         else:
+            fields = {"forced": ()} | fields if fields.keys() & {"prompt", "bos", "chat"} else fields
             experiment = experiment.having(sampler=sampler_from(args, experiment.sampler), **fields)
             return Opening(experiment, view, lesson=lesson, is_usual=False)
     # Sampler flags mean the same here as in the commands: whatever is not given is neutral.

@@ -39,6 +39,9 @@ class Page(ABC):
     def leave(self) -> None:  # noqa: B027
         """Drop work that only this screen wants."""
 
+    def forget_model(self) -> None:  # noqa: B027
+        """Another model is open. Keep nothing that holds the last one in memory."""
+
     def do_focus(self, direction: str) -> None:
         stops = list(self.stops())
         self.focus = stops[(stops.index(self.focus) + int(direction)) % len(stops) if self.focus in stops else 0]

@@ -19,6 +19,11 @@ class Screens:
         self.train = TrainPage(desk, session, lambda: self.lab.strips(self.lab.view()))
         self.pages: dict[str, Page] = {page.name: page for page in (self.lab, self.sampler, self.studies, self.train)}
         self.current: Page = self.lab
+        session.on_new_model = self._forget_model
+
+    def _forget_model(self) -> None:
+        for page in self.pages.values():
+            page.forget_model()
 
     def show(self, name: str) -> None:
         if self.pages[name] is not self.current:

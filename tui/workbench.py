@@ -77,8 +77,6 @@ class Workbench:
             self.do_quit()
         elif dialog := self.desk.dialog:
             self.desk.attempt(partial(dialog.key, name))
-        elif name == "enter" and self.tutor.awaits_enter:
-            self.desk.attempt(self.tutor.advance)
         elif action := action_for(name, self.screens.current.name):
             self.desk.attempt(partial(self.act, action))
 
@@ -102,6 +100,8 @@ class Workbench:
 
     def act(self, action: str) -> None:
         name, *arguments = action.split()
+        if name == "enter" and self.tutor.take_enter():
+            return
         if method := getattr(self.screens.current, f"do_{name}", None) or getattr(self, f"do_{name}", None):
             method(*arguments)
         self.tutor.saw(action)
@@ -180,8 +180,7 @@ class Workbench:
         self.screens.show(names[(names.index(self.screens.current.name) + int(direction)) % len(names)])
 
     def do_models(self) -> None:
-        take = partial(self.session.with_model, then=self.session.switch_model)
-        self.desk.open(model_chooser("Models", self.session.model.name, take))
+        self.desk.open(model_chooser("Models", self.session.model.name, self.session.open_model))
 
     def do_checkpoint(self, direction: str) -> None:
         self.session.open_checkpoint(self.session.checkpoint_away(int(direction)))

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, softmax
 from ..generation.run import Run, Step
 from ..models.model import TransformerModel
-from ..sampling.chain import Moment, sample
+from ..sampling.chain import Moment
 from ..transformer.ablation import INTACT, Ablation
 from ..transformer.config import Head
 from ..transformer.memory import Query
@@ -35,10 +35,8 @@ def prompt_step(run: Run, position: int) -> Work[Step]:
     experiment, query, token = run.experiment, query_at(run, position), run.prompt_ids[position]
     model = experiment.model
     prediction = yield from model.predict(query)
-    trace = sample(
-        prediction.logits, experiment.sampler, Moment(experiment.seed, query.tokens, (), model.breaks_repeat)
-    )
-    return Step(token, model.label(token), trace, prediction.attention, model)
+    moment = Moment(experiment.seed, query.tokens, (), model.breaks_repeat)
+    return Step(token, model.label(token), prediction.logits, prediction.attention, experiment.sampler, moment, model)
 
 
 def prompt_attention(
@@ -53,7 +51,7 @@ def prompt_attention(
 def intact_at(run: Run, position: int, step: Step) -> Work[Intact]:
     ahead = run.ids[max(position - len(run.prompt_ids), 0) : -1] if position >= len(run.prompt_ids) else ()
     prediction = yield from run.experiment.model.predict(query_at(run, position, INTACT), ahead)
-    return Intact(softmax(prediction.logits), divergence(prediction.logits, step.trace.logits))
+    return Intact(softmax(prediction.logits), divergence(prediction.logits, step.logits))
 
 
 def lens_at(model: TransformerModel, query: Query, token: int) -> Work[list[LensRow]]:

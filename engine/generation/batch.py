@@ -9,7 +9,7 @@ from ..arrays import Floats, Tokens
 from ..models.model import TransformerModel
 from ..sampling.chain import sample
 from ..sampling.close_calls import is_close_call, rounding
-from ..sampling.settings import Sampler
+from ..sampling.settings import GREEDY
 from ..transformer.ablation import silence
 from ..transformer.cache import Cache
 from ..transformer.forward import forward, unembed
@@ -17,7 +17,6 @@ from ..work import Work, part_of
 from .experiment import Experiment
 from .generate import generate, moment_after, why_stop
 
-GREEDY = Sampler(temperature=0)
 BATCH_CELLS = 2**22  # texts × positions × width × layers in one batch, which bounds its cache
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from ..arrays import Tokens
-from ..sampling.chain import Moment, Trace, sample
+from ..sampling.chain import Moment, sample
 from ..sampling.close_calls import is_close_call
 from ..transformer.memory import Prediction, Query
 from ..work import Work, reporting
@@ -31,12 +31,13 @@ def stream(experiment: Experiment) -> Iterator[Run]:
     spell = model.speller(prompt)
     run, answer = Run(experiment), Tokens()
     while run.stop is None:
-        is_forced = len(answer) in forced
-        work = _next_step(experiment, answer, is_forced)
-        prediction, trace = yield from reporting(work, partial(Run, experiment, run.steps, None))
-        token = forced[len(answer)] if is_forced else trace.drawn
+        moment, is_forced = moment_after(experiment, answer), len(answer) in forced
+        work = _next_step(experiment, moment, is_forced)
+        prediction, drawn = yield from reporting(work, partial(Run, experiment, run.steps, None))
+        token = forced.get(len(answer), drawn)
         answer += (token,)
-        step = Step(token, spell(token), trace, prediction.attention, model, is_forced)
+        logits, attention = prediction.logits, prediction.attention
+        step = Step(token, spell(token), logits, attention, experiment.sampler, moment, model, is_forced)
         stop = why_stop(experiment, answer)
         if stop:  # the bytes of an unfinished character will get no other chance
             step = replace(step, text=model.decode(answer, prompt)[len(run.text) :])
@@ -44,16 +45,15 @@ def stream(experiment: Experiment) -> Iterator[Run]:
         yield run
 
 
-def _next_step(experiment: Experiment, answer: Tokens, is_forced: bool) -> Work[tuple[Prediction, Trace]]:
-    model, prompt, sampler = experiment.model, experiment.fed.ids, experiment.sampler
+def _next_step(experiment: Experiment, moment: Moment, is_forced: bool) -> Work[tuple[Prediction, int]]:
+    model, sampler, prompt, answer = experiment.model, experiment.sampler, moment.prompt, moment.answer
     query = Query(prompt, prompt + answer, experiment.ablation)
-    moment = moment_after(experiment, answer)
     prediction = yield from model.predict(query, ahead=() if answer else model.earlier_answer(query))
     trace = sample(prediction.logits, sampler, moment)
     if not (prediction.plain or is_forced) and (prediction.fragile or is_close_call(trace, sampler, moment)):
         prediction = yield from model.predict(query, plain=True)
         trace = sample(prediction.logits, sampler, moment)
-    return prediction, trace
+    return prediction, trace.drawn
 
 
 def moment_after(experiment: Experiment, answer: Tokens) -> Moment:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..arrays import Floats, Tokens, entropy
+from ..arrays import Floats, Tokens, entropy, softmax
 from ..models.model import Model
-from ..sampling.chain import Trace
+from ..sampling.chain import Moment, Trace, sample
 from ..sampling.ranking import ranked
+from ..sampling.settings import Sampler
 from ..transformer.config import Head
 from .experiment import Experiment
 from .loops import Loop, find_loop
@@ -28,7 +30,6 @@ class Candidate(NamedTuple):
 
 class Odds(NamedTuple):
     p_model: float  # of the token that was taken
-    p_final: float
     bits: float  # the entropy of the model's whole distribution
 
 
@@ -36,16 +37,29 @@ class Odds(NamedTuple):
 class Step:
     id: int
     text: str  # what it adds to the answer; "" while a character's bytes are incomplete
-    trace: Trace
+    logits: Floats
     attention: Floats | None  # [layers, heads, positions seen], of the step that chose this token
+    sampler: Sampler
+    moment: Moment
     model: Model
     forced: bool = False
 
+    @property
+    def trace(self) -> Trace:
+        """Every stage's result. It is worked out again when asked for: kept, it would be megabytes a token."""
+        if (trace := _latest_trace.get(self)) is None:
+            _latest_trace.clear()
+            trace = _latest_trace[self] = sample(self.logits, self.sampler, self.moment)
+        return trace
+
     @cached_property
     def odds(self) -> Odds:
-        model, final = self.trace.p_model, self.trace.p_final
-        bits = float(entropy(model)) / math.log(2)
-        return Odds(float(model[self.id]), float(final[self.id]), bits)
+        probabilities = softmax(self.logits)
+        return Odds(float(probabilities[self.id]), float(entropy(probabilities)) / math.log(2))
+
+    @cached_property
+    def p_final(self) -> float:
+        return float(self.trace.p_final[self.id])
 
     def top(self, count: int = 5) -> list[Candidate]:
         """The model's likeliest tokens, and after them the one that was taken if it is not among them."""
@@ -74,9 +88,12 @@ class Step:
         return {} if self.attention is None else {str(head): self.attention[head].tolist() for head in heads}
 
     def to_dict(self, top: int) -> dict[str, Any]:
-        fields = {"id": self.id, "text": self.text, "forced": self.forced, "u": self.trace.u}
+        fields = {"id": self.id, "text": self.text, "forced": self.forced, "u": self.moment.u}
         leaders = [c._asdict() for c in self.top(top)[:top] if c.logit > -math.inf]
-        return {**fields, "p_model": self.odds.p_model, "p_final": self.odds.p_final, "top": leaders}
+        return {**fields, "p_model": self.odds.p_model, "p_final": self.p_final, "top": leaders}
+
+
+_latest_trace = WeakKeyDictionary[Step, Trace]()  # a screen asks for one step's many times over
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +126,7 @@ class Run:
     @property
     def chance(self) -> float:
         """How likely another seed is to give this very answer."""
-        return math.prod(step.odds.p_final for step in self.steps if not step.forced)
+        return math.prod(step.p_final for step in self.steps if not step.forced)
 
     @property
     def fork(self) -> int:

@@ -50,8 +50,10 @@ def locate(name: str) -> Path | None:
     """The file or folder that a name stands for, if it is on this machine."""
     if name in BUNDLED:
         return STORY if name == "bigram" else ASSETS / "models" / name
-    candidates = (os.path.expanduser(name), os.path.join(models_home(), name))  # noqa: PTH111, PTH118
-    return next((Path(path) for path in candidates if name and os.path.exists(path)), None)  # noqa: PTH110
+    own, trained = os.path.expanduser(name), os.path.join(models_home(), name)  # noqa: PTH111, PTH118
+    # A folder that holds no model, or a file, does not hide a trained model of its name.
+    tests = ((own, os.path.join(own, CONFIG)), (trained, os.path.join(trained, CONFIG)), (own, own))  # noqa: PTH118
+    return next((Path(path) for path, sign in tests if name and os.path.exists(sign)), None)  # noqa: PTH110
 
 
 def load(name: str | Path) -> Model:

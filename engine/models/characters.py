@@ -16,10 +16,11 @@ class CharacterModel(TransformerModel):
     reference_name = "the start of its training text"
 
     def __init__(self, name: str, net: Transformer, corpus: Corpus, checkpoints: tuple[int, ...] = ()) -> None:
-        super().__init__(name, net)
         self.corpus, self.alphabet = corpus, corpus.alphabet
         self.checkpoints = checkpoints  # the training steps at which its folder holds earlier weights
         self._ids = {character: token for token, character in enumerate(self.alphabet)}
+        opening = "".join(corpus.passages[: net.config.context])[: net.config.context]
+        super().__init__(name, net, tuple(self._ids[character] for character in opening))
         if corpus.pairs:
             self.examples = tuple(corpus.replies)
             self.usual_tokens = max(ANSWER_LIMIT, *(len(corpus.reply(pair.answer)) for pair in corpus.pairs))
@@ -54,6 +55,3 @@ class CharacterModel(TransformerModel):
 
     def ends(self, token: int) -> bool:
         return bool(self.corpus.pairs) and self.alphabet[token] == "\n"
-
-    def reference_text(self) -> Tokens:
-        return self.encode("".join(self.corpus.passages[: self.context])[: self.context])

@@ -123,24 +123,22 @@ class Model(ABC):
 
 
 class TransformerModel(Model):
-    reference_name: str  # the fixed text over which a head's mean output is taken
+    reference_name: str
 
-    def __init__(self, name: str, net: Transformer) -> None:
+    def __init__(self, name: str, net: Transformer, reference: Tokens) -> None:
+        """`reference` is the fixed text over which a head's mean output is taken."""
         keep_freed_memory()
-        self.name, self.net = name, net
+        self.name, self.net, self.reference = name, net, reference[: net.config.context]
         self.vocabulary, self.context = net.config.vocabulary, net.config.context
         self.heads = net.config.all_heads
         self.parameters = count_parameters(net.config)
-        self.memory = Memory(net, self.reference_text)
+        self.memory = Memory(net, self.reference)
 
     def predict(self, query: Query, ahead: Tokens = (), plain: bool = False) -> Work[Prediction]:
         return self.memory.predict(query, ahead, plain)
 
     def earlier_answer(self, query: Query) -> Tokens:
         return self.memory.earlier_answer(query.prompt, query.ablation)
-
-    @abstractmethod
-    def reference_text(self) -> Tokens: ...
 
 
 def count_parameters(config: Config) -> int:

@@ -15,12 +15,12 @@ LARGEST = 1e30
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class Labelled:
     labels: tuple[str, ...]
     logits: Floats
 
 
-def parse_scores(text: str, are_probabilities: bool = False) -> Scores:
+def parse_scores(text: str, are_probabilities: bool = False) -> Labelled:
     """From "2, 1, 0.1" or "coffee 2, tea=1". Probabilities may be any weights, such as counts."""
     if re.search(r"\d,\d", text) and re.search(r";|,\s|\d\s+[^\s,]+\s+-?\d", text):
         raise LabError(f"{excerpt(text)} mixes its separators. Write decimals with a point: 2.5, 1, 0.1")
@@ -50,7 +50,7 @@ def parse_scores(text: str, are_probabilities: bool = False) -> Scores:
         with np.errstate(divide="ignore"):
             array = np.log(array)
     check_logits(array)
-    return Scores(tuple(labels), array)
+    return Labelled(tuple(labels), array)
 
 
 def _number(word: str) -> float | None:

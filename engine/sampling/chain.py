@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Tokens, softmax
+from ..arrays import Floats, Ints, Tokens, softmax
 from ..errors import BadLogitsError
 from . import stages
-from .draw import MAX_SEED, draw, uniform
+from .draw import MAX_SEED, draw, mulberry32, tally, uniform
 from .ranking import ranked
 from .settings import ORDERS, Sampler
 
@@ -124,3 +124,12 @@ def sample(logits: Floats, sampler: Sampler, moment: Moment | None = None) -> Tr
     for name, stage in active_stages(sampler, moment).items():
         results[name] = logits = stage(logits)
     return Trace(results, moment.u)
+
+
+def many_draws(logits: Floats, sampler: Sampler, moment: Moment, draws: int) -> tuple[Floats, Ints]:
+    """Each token's chance in the long run, and its count in so many draws. XTC tosses its coin for each."""
+    numbers = mulberry32(moment.seed, draws)
+    acts = mulberry32(moment.seed ^ MAX_SEED, draws) < sampler.xtc
+    cut, whole = (sample(logits, sampler.having(xtc=always), moment) for always in (sampler.xtc > 0, 0))
+    chances = sampler.xtc * cut.p_final + (1 - sampler.xtc) * whole.p_final
+    return chances, tally(cut.final_logits, numbers[acts]) + tally(whole.final_logits, numbers[~acts])

@@ -5,7 +5,6 @@ from typing import TypeVar
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..errors import LabError
 from .ranking import down_to, ranked, running_sums
 
 MAX_SEED = 2**32 - 1
@@ -38,10 +37,8 @@ def draw(logits: Floats, u: float) -> int:
     return int(down_to(logits, head[place], place + 1)[-1])
 
 
-def tally(logits: Floats, seed: int, draws: int) -> Ints:
-    """How often each token comes up in so many draws."""
-    if not 1 <= draws <= MAX_DRAWS:
-        raise LabError(f"The number of draws must be from 1 to {MAX_DRAWS:,}, not {draws:,}.")
+def tally(logits: Floats, numbers: Floats) -> Ints:
+    """How often each token comes up when each of these numbers draws one."""
     head, sums = running_sums(logits, 1.0)
-    places = sums[:-1].searchsorted(mulberry32(seed, draws), side="right")
+    places = sums[:-1].searchsorted(numbers, side="right")
     return np.bincount(ranked(logits, len(head))[places], minlength=len(logits))

@@ -120,6 +120,9 @@ class Sampler:
         return ", ".join(named) or "temperature 1"
 
 
+GREEDY = Sampler(temperature=0)
+
+
 @dataclass(frozen=True)
 class Preset:
     sampler: Sampler
@@ -128,7 +131,7 @@ class Preset:
 
 
 PRESETS = {
-    "extract": Preset(Sampler(temperature=0), "facts, labels, JSON",
+    "extract": Preset(GREEDY, "facts, labels, JSON",
                       "One answer is right, so take the likeliest token every time."),
     "code": Preset(Sampler(temperature=0.2, top_p=0.95), "programs",
                    "One odd token breaks a program; a little heat allows a second try."),
@@ -147,7 +150,7 @@ def parse_sampler(text: str, base: Sampler) -> Sampler:
         return PRESETS[text.strip()].sampler
     names = {name.lower().replace("_", "-"): k for k in KNOBS.values() for name in (k.field, k.label)}
     changes: dict[str, float | str] = {}
-    for item in text.split(","):
+    for item in filter(str.strip, text.split(",")):
         name, _, value = " ".join(item.lower().replace("=", " ").split()).partition(" ")
         if knob := names.get(name.replace("_", "-")):
             changes[knob.field] = knob.parse(value)

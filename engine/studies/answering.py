@@ -7,12 +7,12 @@ from typing import Any
 
 from ..errors import LabError
 from ..files import ASSETS
-from ..generation.batch import GREEDY, Answer, answer_together
+from ..generation.batch import Answer, answer_together
 from ..generation.experiment import Experiment
 from ..generation.generate import generate
 from ..generation.run import Run
 from ..models.characters import CharacterModel
-from ..sampling.settings import Sampler
+from ..sampling.settings import GREEDY, Sampler
 from ..work import Work, part_of
 from .table import Case, Row, Table, best, judged, number
 

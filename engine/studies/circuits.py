@@ -5,9 +5,9 @@ import numpy as np
 from ..analysis.heads import pattern_scores
 from ..analysis.sweep import sweep
 from ..arrays import Floats, log_softmax
-from ..generation.batch import GREEDY
 from ..generation.experiment import Experiment
 from ..models.model import TransformerModel
+from ..sampling.settings import GREEDY
 from ..transformer.forward import unembed
 from ..work import Work, reporting
 from .table import Case, Row, Table, best, number
@@ -45,7 +45,7 @@ def induction(model: TransformerModel) -> Work[Table]:
 
 
 def redundancy(model: TransformerModel) -> Work[Table]:
-    text = model.reference_text()[: model.context if model.unit == "character" else TEXT_LENGTH]
+    text = model.reference[: model.context if model.unit == "character" else TEXT_LENGTH]
     following = np.arange(len(text) - 1), np.array(text[1:])
 
     def loss(streams: Floats) -> Floats:

@@ -39,7 +39,7 @@ def _by_head(
         own = [{field: float(v[at]) for field, v in mean.items() if v is not None} for mean in means]
         columns = {field: [each[field] for each in own if field in each] for field in means[0]}
         table.append({"head": str(head), **{field: fmean(v) if v else None for field, v in columns.items()}})
-        notes = [" ".join(f"{value:4.0%}" for value in each.values()) for each in own]
+        notes = [" ".join(f"{each[f]:4.0%}" if f in each else "   -" for f in columns) * bool(each) for each in own]
         cases.append([Case(a.experiment, a.text, note) for a, note in zip(answers, notes, strict=True) if note])
     return table, cases
 
@@ -57,7 +57,9 @@ def question_share(model: CharacterModel) -> Work[Table]:
         f"{number(top, 'rest'):.0%} afterwards."
     )
     fields = ("first", "rest", "spaces")
-    return Table(rows, cases, finding, dict.fromkeys(fields, "{:.0%}"), fields[:2], 1)
+    return Table(
+        rows, cases, finding, dict.fromkeys(fields, "{:.0%}"), fields[:2], 1, notes=", ".join(fields).replace("_", " ")
+    )
 
 
 def copying(model: CharacterModel) -> Work[Table]:
@@ -82,4 +84,6 @@ def copying(model: CharacterModel) -> Work[Table]:
     if not cases[0]:
         finding = "No answer repeats a word of its question, so there is nothing to copy."
     fields = ("to_match", "to_answer", "word_start")
-    return Table(rows, cases, finding, dict.fromkeys(fields, "{:.0%}"), fields[:2], 1)
+    return Table(
+        rows, cases, finding, dict.fromkeys(fields, "{:.0%}"), fields[:2], 1, notes=", ".join(fields).replace("_", " ")
+    )

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..generation.batch import GREEDY
 from ..generation.experiment import Experiment
 from ..generation.generate import generating
 from ..generation.run import Run
 from ..models.model import TransformerModel
+from ..sampling.settings import GREEDY
 from ..transformer.cache import Cache
 from ..transformer.forward import forward, unembed
 from ..work import Work, part_of
@@ -69,7 +69,7 @@ def sum_order(model: TransformerModel) -> Work[Table]:
         experiment = Experiment(model, prompt, GREEDY, max_tokens=None if small else 24, chat=model.has_chat_template)
         model.memory.forget()  # so that the run is computed one token at a time
         run = yield from part_of(generating(experiment), index, len(prompts))
-        plain = np.stack([step.trace.logits for step in run.steps])
+        plain = np.stack([step.logits for step in run.steps])
         leads.append(np.diff(np.partition(plain, -2)[:, -2:])[:, 0])
         for name, way in WAYS.items():
             logits = _logits(model, run, way)

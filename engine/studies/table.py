@@ -7,6 +7,7 @@ from ..generation.batch import Answer
 from ..generation.experiment import Experiment
 from ..generation.loops import long_loop, short_loop
 from ..models.characters import CharacterModel
+from ..models.corpus import tidy_question
 
 Value = str | int | float | None
 Row = dict[str, Value]
@@ -31,6 +32,7 @@ class Table:
     scale: float  # the value of a full bar
     unnamed: str = ""  # what to call a row whose name is None
     logarithmic: bool = False
+    notes: str = ""  # what the cases' notes are, if they are figures
 
     def name(self, row: Row) -> str:
         value = next(iter(row.values()))
@@ -44,7 +46,7 @@ def verdicts(answer: Answer) -> dict[str, bool]:
     model = answer.experiment.model
     assert isinstance(model, CharacterModel)
     return {
-        "correct": answer.text in model.corpus.replies.get(answer.experiment.prompt, ()),
+        "correct": answer.text in model.corpus.replies.get(tidy_question(answer.experiment.prompt), ()),
         "looped": short_loop(answer.ids) is not None,
         "unfinished": not model.ends(answer.ids[-1]),
         "long_loops": long_loop(answer.ids) is not None,

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ..errors import LabError
 from ..files import read_json
+from ..models.folder import Recipe
+from .planning import round_of
 
 HISTORY = "history.json"
 
@@ -29,6 +31,10 @@ class History:
     losses: list[float] = field(default_factory=list)
     exams: list[Exam] = field(default_factory=list)
     finished: bool = False
+
+    def last_step(self, recipe: Recipe) -> int:
+        """Where the round that is under way ends."""
+        return len(self.losses) if self.finished else round_of(len(self.losses), recipe)[1].stop
 
     def to_json(self) -> str:
         fields = {**vars(self), "exams": [asdict(exam) for exam in self.exams]}

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..transformer.config import Config
-from ..transformer.weights import shapes
+from ..transformer.weights import Shape, shapes
 from .gradients import Arrays
 
 MUON_MOMENTUM = 0.9
@@ -30,9 +30,14 @@ def initial_weights(config: Config, seed: int) -> Arrays:
     return weights
 
 
-def initial_moments(weights: Arrays) -> Arrays:
+def moment_shapes(weights: dict[str, Shape]) -> dict[str, Shape]:
     """Running means of each gradient and of its square."""
-    return {f"{kind}/{name}": np.zeros_like(w) for name, w in weights.items() for kind in ("mean", "square")}
+    return {f"{kind}/{name}": shape for name, shape in weights.items() for kind in ("mean", "square")}
+
+
+def initial_moments(weights: Arrays) -> Arrays:
+    wanted = moment_shapes({name: weight.shape for name, weight in weights.items()})
+    return {name: np.zeros(shape, np.float32) for name, shape in wanted.items()}
 
 
 def descend(weights: Arrays, gradients: Arrays, moments: Arrays, step: int, rate: float) -> None:

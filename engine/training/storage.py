@@ -2,6 +2,8 @@
 
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,9 +18,10 @@ from ..transformer.config import Config
 from ..transformer.weights import shapes
 from .gradients import Arrays
 from .history import HISTORY, History, parse_history, read_history
-from .optimiser import initial_moments
+from .optimiser import initial_moments, moment_shapes
 
 RESUME = "resume.safetensors"  # weights, moments and history in one file, so that they always agree
+LOCK = ".lock"
 
 
 @dataclass
@@ -76,22 +79,40 @@ def store(folder: Path, state: State, checkpoint: bool) -> None:
 
 def restore(folder: Path, config: Config) -> State:
     expected = shapes(config)
-    for leftover in (*folder.glob(".*.part"), *(folder / CHECKPOINTS).glob(".*.part")):
-        leftover.unlink(missing_ok=True)
     if not (folder / RESUME).exists():
         weights, history = read_all(folder / WEIGHTS, expected), read_history(folder)
         if not history.finished:
             raise LabError(f"{folder} has lost its {RESUME}, so its training cannot go on.")
         return State(weights, initial_moments(weights), history)
-    moments = {f"{kind}/{name}": shape for name, shape in expected.items() for kind in ("mean", "square")}
+    moments = moment_shapes(expected)
     arrays = read_all(folder / RESUME, expected | moments)
     history = parse_history(read_header(folder / RESUME)[1].get("history", ""), folder / RESUME)
     return State({name: arrays[name] for name in expected}, {name: arrays[name] for name in moments}, history)
 
 
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Keep a second trainer out, and clear away what a killed one left half written."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(folder / LOCK, blocking=False)
+    with explaining("write in", folder):
+        try:
+            lock.acquire()
+        except Timeout as error:
+            raise LabError(f"{folder} is being trained already, by another process.") from error
+    try:
+        for leftover in (*folder.glob(".*.part"), *(folder / CHECKPOINTS).glob(".*.part")):
+            leftover.unlink(missing_ok=True)
+        yield
+    finally:
+        (folder / LOCK).unlink(missing_ok=True)
+        lock.release()
+
+
 def discard(folder: Path) -> None:
     """Remove what training wrote, and nothing else."""
-    for name in (CONFIG, CORPUS, WEIGHTS, HISTORY, RESUME):
+    for name in (CONFIG, CORPUS, WEIGHTS, HISTORY, RESUME, LOCK):
         (folder / name).unlink(missing_ok=True)
     shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
     if not any(folder.iterdir()):

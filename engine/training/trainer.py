@@ -10,14 +10,14 @@ import numpy as np
 
 from ..arrays import Ints
 from ..errors import LabError
-from ..generation.batch import GREEDY, answer_together
+from ..generation.batch import answer_together
 from ..generation.experiment import Experiment
 from ..generation.generate import generate
 from ..machine import keep_freed_memory, one_thread
 from ..models.characters import CharacterModel
 from ..models.corpus import Corpus
 from ..models.folder import CONFIG, Recipe, read_description
-from ..sampling.settings import Sampler
+from ..sampling.settings import GREEDY, Sampler
 from ..transformer.cache import Cache
 from ..transformer.forward import forward, unembed
 from ..transformer.weights import assemble
@@ -32,10 +32,6 @@ from .windows import Windows
 SAVE_SECONDS = 15
 GOOD_ENOUGH = 0.97  # the share of right answers at which no further round is run
 PROSE = Sampler(temperature=0.7)  # greedy prose would only loop
-
-
-class DivergedError(LabError):
-    pass
 
 
 class Trainer:
@@ -63,15 +59,10 @@ class Trainer:
         history = History(self.windows.baseline(), len(self.corpus.replies), prompt)
         return storage.State(weights, initial_moments(weights), history)
 
-    @property
-    def steps(self) -> int:
-        """Where the round that is under way ends."""
-        return self.state.step if self.history.finished else round_of(self.state.step, self.recipe)[1].stop
-
     def run(self) -> Iterator[int]:
         """Train to the end, yielding after every step. To pause, stop iterating and `save`."""
         saved = time.monotonic()
-        with one_thread():
+        with storage.sole_writer(self.folder), one_thread():
             while not self.history.finished:
                 self._step()
                 checkpoint = is_checkpoint(self.state.step, self.recipe)
@@ -96,10 +87,13 @@ class Trainer:
         self.history.losses.append(round(loss, 4))
         guessing = math.log(self.config.vocabulary)
         if not (loss < 3 * guessing + 2 and all(np.abs(w).max() < 1e3 for w in weights.values())):
-            storage.discard(self.folder)
-            raise DivergedError(
+            worth_keeping = self.history.exams[-1].loss < self.history.baseline  # and so is what was last saved
+            if not worth_keeping:
+                storage.discard(self.folder)
+            kept = "The folder keeps its last good weights" if worth_keeping else "No model was kept"
+            raise LabError(
                 f"Training diverged at step {step + 1} (loss {loss:.3g}; blind guessing gives {guessing:.2f}). "
-                f"No model was kept. Try a learning rate below {recipe.learning_rate:g}."
+                f"{kept}. Try a learning rate below {recipe.learning_rate:g}."
             )
 
     def _is_done(self) -> bool:

@@ -4,7 +4,6 @@ The *plain way* to compute a run is: the prompt in passes of `PASS` tokens, then
 Any other way is faster or as fast, and rounds differently. Results say which way they came.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -94,14 +93,14 @@ def _size(prediction: Prediction) -> int:
 class Memory:
     """A transformer's predictions by token prefix, and its key-value caches, each within a bound."""
 
-    def __init__(self, net: Transformer, reference_text: Callable[[], Tokens]) -> None:
-        self.net, self._reference_text = net, reference_text
+    def __init__(self, net: Transformer, reference: Tokens) -> None:
+        self.net, self._reference = net, reference
         self._predictions = LRUCache[Query, Prediction](PREDICTION_BUDGET, _size)
         self._tracks = LRUCache[Ablation, Track](TRACKS)
 
     @cached_property
     def means(self) -> Floats:
-        return mean_outputs(self.net, self._reference_text())
+        return mean_outputs(self.net, self._reference)
 
     def forget(self) -> None:
         self._predictions.clear()

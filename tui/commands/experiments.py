@@ -1,5 +1,6 @@
 """From a command's arguments to a model and an experiment."""
 
+import sys
 from argparse import Namespace
 from typing import Any
 
@@ -13,7 +14,10 @@ from .output import wait_for
 
 
 def open_model(name: str) -> Model:
-    return wait_for(loading(name), f"opening {name}")
+    model = wait_for(loading(name), f"opening {name}")
+    if not model.heads and name != "bigram" and sys.stderr.isatty():
+        print("(A text file opens as word-pair counts. llmlab train makes a transformer of it.)", file=sys.stderr)
+    return model
 
 
 def required_fields(args: Namespace) -> dict[str, Any]:

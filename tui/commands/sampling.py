@@ -6,8 +6,7 @@ from argparse import Namespace
 from ...engine.arrays import Tokens, softmax
 from ...engine.errors import LabError
 from ...engine.sampling.bench import parse_scores
-from ...engine.sampling.chain import Moment, sample
-from ...engine.sampling.draw import tally
+from ...engine.sampling.chain import Moment, many_draws, sample
 from ...engine.sampling.settings import Sampler
 from ..flags import sampler_from
 from ..text import visible
@@ -25,9 +24,12 @@ def probs(args: Namespace) -> None:
     scores, sampler = parse_scores(typed, args.logits is None), sampler_from(args, Sampler())
     seed = 1 if args.seed is None else args.seed
     moment = Moment(seed, prompt=_history(args.history, len(scores.labels)))
-    trace = sample(scores.logits, sampler.having(penalty_scope="all"), moment)
-    stages, final = {name: softmax(logits) for name, logits in trace.stages.items()}, trace.p_final
-    counts = tally(trace.final_logits, seed, args.draws).tolist() if args.draws else None
+    if sampler.penalty_scope == "answer":
+        raise LabError("Here there is no answer for --penalty-scope to pick out. The penalties see all of --history.")
+    trace = sample(scores.logits, sampler, moment)
+    stages = {name: softmax(logits) for name, logits in trace.stages.items()}
+    final, tallied = many_draws(scores.logits, sampler, moment, args.draws or 0)
+    counts = tallied.tolist() if args.draws else None
     if args.json:
         kept = {name: p.tolist() for name, p in stages.items()}
         print_json({"probs": final.tolist(), "counts": counts, "stages": kept, "order": sampler.order})

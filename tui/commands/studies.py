@@ -46,7 +46,11 @@ def _print(table: Table, with_answers: bool) -> None:
     for cells, row in zip(rows, table.rows, strict=True):
         cells.append(meter(bar_fraction(table, row, charted), 16))
     sides = "".join("l" if isinstance(table.rows[0][field], str) else "r" for field in table.forms)
-    print_table([*map(heading, (next(iter(table.rows[0])), *table.forms, charted))], rows, f"l{sides}l")
+    print_table(
+        [*map(heading, (next(iter(table.rows[0])), *table.forms)), f"({heading(charted)})" * (len(table.forms) > 1)],
+        rows,
+        f"l{sides}l",
+    )
     print(f"\n{visible(table.finding)}")
     for row, cases in zip(table.rows, table.cases, strict=True) if with_answers else ():
         print()

@@ -35,12 +35,14 @@ def stop_requests() -> Iterator[list[int]]:
 
 def train(args: Namespace) -> int | None:
     trainer = _resumed(args) if args.resume else _started(args)
-    if trainer is None or args.dry_run:
+    if trainer is None:
         return None
     history = trainer.history
     with stop_requests() as stops, status_line() as line:
         for step in trainer.run():
-            line.show(f"step {step}, {exam_result(history.exams[-1], history)}", step / trainer.steps)
+            line.show(
+                f"step {step}, {exam_result(history.exams[-1], history)}", step / history.last_step(trainer.recipe)
+            )
             if stops:
                 trainer.save()
                 break
@@ -80,6 +82,8 @@ def _preview(corpus: Corpus, count: int) -> list[str]:
 
 
 def _resumed(args: Namespace) -> Trainer:
+    if args.dry_run:
+        raise LabError("--dry-run is for a new training. llmlab info describes a folder.")
     trainer = Trainer.resume(args.out)
     corpus, recipe = trainer.corpus, trainer.recipe
     if args.file and read_corpus(args.file, as_text=not corpus.pairs).corpus != corpus:

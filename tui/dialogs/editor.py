@@ -11,13 +11,22 @@ from ..drawing.rows import wrap
 from .caret import Typing
 from .dialog import Dialog
 
+NEWLINE = "\n"
+
 
 class Editor(Dialog):
     def __init__(
-        self, title: str, text: str, accept: Callable[[str], object], advice: str = "", multiline: bool = False
+        self,
+        title: str,
+        text: str,
+        accept: Callable[[str], object],
+        advice: str = "",
+        multiline: bool = False,
+        append: bool = False,
     ) -> None:
         self._title, self._accept, self._advice, self._multiline = title, accept, advice, multiline
         self._typing, self._error = Typing(text), ""
+        self._typing.selected &= not append
         self.hints = (("enter", "accept"), ("esc", "cancel"), ("ctrl+u", "clear"))
         if multiline:
             self.hints += (("ctrl+j", "new line"),)
@@ -47,7 +56,11 @@ class Editor(Dialog):
     def pane(self, width: int, height: int) -> Pane:
         below = wrap(self._error, width, "bad") if self._error else wrap(self._advice, width, "dim")
         below = [[], *below[:5]] if self._error or self._advice else []
-        return Pane(self._title, self._typing.rows(width, height - len(below)) + below)
+        text = self._typing.text
+        place = f"line {text.count(NEWLINE, 0, self._typing.caret) + 1} of {text.count(NEWLINE) + 1}" * (
+            NEWLINE in text
+        )
+        return Pane(self._title, self._typing.rows(width, height - len(below)) + below, place)
 
 
 class PathEditor(Editor):

@@ -15,12 +15,12 @@ from ..dialogs.chooser import Chooser, Option
 from ..dialogs.editor import PathEditor
 from ..dialogs.reader import Reader
 from ..drawing.rows import Row, Span, wrap
-from ..flags import command_for
 from ..keys import key_name
 from ..screens import Screens
 from ..state.desk import Desk
 from ..tables import to_csv
 from .files import as_html, as_json, as_svg, as_text
+from .shell import command_for
 
 Maker = Callable[[], str]
 
@@ -33,6 +33,7 @@ def _ask_where(desk: Desk, suffix: str, make: Maker, encoding: str = "utf-8") ->
     def accept(path: Path) -> None:
         if os.path.isdir(path) or not os.path.isdir(path.parent):  # noqa: PTH112  (raises nothing on an odd name)
             raise LabError(f"Cannot save as {path}: name a file in a folder that exists.")
+        path = path if path.suffix else path.with_name(f"{path.name}.{suffix}")
         if os.path.lexists(path):
             keep = Option("keep it, and choose another name", partial(_ask_where, desk, suffix, make, encoding))
             desk.open(Chooser(f"{path} exists", [keep, Option("replace it", partial(write, path))]))
@@ -57,7 +58,11 @@ def export_dialog(screens: Screens, rows: list[Row], theme: str) -> Chooser:
         ask("csv", partial(to_csv, table), "utf-8-sig")  # the mark tells spreadsheets that it is UTF-8
 
     options = [
-        Option("HTML page", partial(of_run, "html", as_html), "the run, to send: text, bars and attention"),
+        Option(
+            "HTML page",
+            partial(of_run, "html", partial(as_html, cursor=screens.lab.choices.cursor)),
+            "the run, to send: text, bars and attention",
+        ),
         Option("SVG picture", partial(ask, "svg", partial(as_svg, rows, theme)), "this screen"),
         Option("text", partial(ask, "txt", partial(as_text, rows)), "this screen"),
         Option("JSON", partial(of_run, "json", as_json), "the run, step by step"),

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.segment import Segment, Segments
@@ -12,11 +13,11 @@ from ...engine.files import ASSETS
 from ...engine.generation.run import Run
 from ...engine.transformer.config import Head, head_names
 from ..drawing.inks import style_of
-from ..drawing.rows import Row, text_of, width_of
+from ..drawing.rows import Row, clamp, text_of, width_of
 from ..drawing.segments import segments_of
-from ..flags import command_for
 from ..text import token_text, visible, visible_lines
 from ..wording import how_it_stopped
+from .shell import command_for
 
 MAX_ATTENTION_VALUES = 2_000_000  # beyond this, JSON holds only the heads in the strips
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {terminal_width} {terminal_height}" role="img">
@@ -50,7 +51,7 @@ def as_json(run: Run, heads: Sequence[Head]) -> str:
     return json.dumps(run.to_dict(top=10, attention=size <= MAX_ATTENTION_VALUES or heads), allow_nan=False) + "\n"
 
 
-def as_html(run: Run, heads: Sequence[Head]) -> str:
+def as_html(run: Run, heads: Sequence[Head], cursor: int) -> str:
     """The page's script puts every text in as text, never as markup."""
     experiment, model = run.experiment, run.experiment.model
     data = run.to_dict(top=8, attention=heads)
@@ -58,16 +59,17 @@ def as_html(run: Run, heads: Sequence[Head]) -> str:
         step["text"] = visible_lines(step["text"])
         step["top"] = [{**candidate, "text": token_text(candidate["text"])} for candidate in step["top"]]
         step["attention"] = {head: [round(w, 3) for w in row] for head, row in step.get("attention", {}).items()}
+    name = Path(model.name).name if Path(model.name).is_absolute() else model.name  # a path would give away the user
     focus = experiment.fed.foci[0]
     page = {
-        "model": visible(model.name),
+        "model": visible(name),
         "settings": f"{experiment.sampler}, seed {experiment.seed}; {how_it_stopped(run)}",
         "off": head_names(experiment.off),
-        "command": command_for(experiment),
+        "command": command_for(experiment, name=name),
         "prompt": [visible_lines(piece) for piece in map(model.speller(()), run.prompt_ids)],
         "labels": [token_text(model.label(token)) for token in run.prompt_ids + run.ids],
         "focus": [focus.name, focus.start, focus.stop],
-        "fork": run.fork,
+        "cursor": clamp(cursor, 0, len(run.steps) - 1),
         "steps": data["steps"],
     }
     template = (ASSETS / "run.html").read_text("utf-8")

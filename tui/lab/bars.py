@@ -39,7 +39,7 @@ def _draw_line(view: View, step: Step, width: int) -> Row:
         return [Span("Greedy: the leader wins, no draw.", "dim")]
     room, survivors = width - 11, step.trace.survivors(24)
     line: Row = []
-    arrow = min(int(step.trace.u * room), room - 1)
+    arrow = min(int(step.moment.u * room), room - 1)
     for (token, _), cells in zip(survivors, divide([p for _, p in survivors], room), strict=True):
         name, rule = token_text(view.model.label(token)), "━" if token == step.id else "─"
         spare, own_arrow = cells - 1 - cell_len(name), arrow - width_of(line) - 1
@@ -50,7 +50,7 @@ def _draw_line(view: View, step: Step, width: int) -> Row:
         line.append(Span(f"┼{inside}" * bool(cells), "accent" if token == step.id else "faint"))
     line.append(Span("╌" * (room - width_of(line)), "faint"))
     line = overlay([line], [[Span("▲", "mark bold")]], arrow, 0)[0]
-    return [Span("draw ", "dim"), Span(f"{min(step.trace.u, 0.99):.2f} ", "mark"), *line, Span("┤", "faint")]
+    return [Span("draw ", "dim"), Span(f"{min(step.moment.u, 0.99):.2f} ", "mark"), *line, Span("┤", "faint")]
 
 
 def _readout(view: View, step: Step, chosen: Candidate) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from .view import FEW_HEADS, View
 
 MAP_TITLES = {
     "share": "share on {focus}",
-    "ablation": "{token} if off, in ln p",
+    "ablation": "change in ln p if off",
     "direct": "push on {token}",
     "induction": "induction score",
     "previous": "previous-token score",

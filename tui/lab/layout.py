@@ -20,14 +20,16 @@ def _roomy(model: Model, width: int, height: int, lines: int) -> list[Band]:
     gaze = 0 if rest - strips < 19 else 11 if rest - strips >= 24 else 7
     left = [("stream", stream), ("strips", strips), ("gaze", gaze), ("bars", rest - strips - gaze)]
     heads = min(model.heads_per_layer + 6, height - 16) if many else len(model.heads) + 2
-    knobs = max(6, min(len(LINES) + 2, height - heads - max(model.layers + 4, 13)))
+    knobs = max(min(12, height - heads - 9), min(len(LINES) + 2, height - heads - max(model.layers + 4, 13)))
     return [[(width - side, left), (side, [("heads", heads), ("knobs", knobs), ("lens", height - heads - knobs)])]]
 
 
 def _compact(model: Model, width: int, height: int, lines: int, focus: str, spotlight: str) -> list[Band]:
-    """A side pane that needs the room takes the whole right side while it has the focus."""
+    """A pane that needs more room gets it while it has the focus."""
     many = len(model.heads) > FEW_HEADS
     stream = 5 + max(0, min(lines - 2, (height - 22) // 2 + (model.unit == "token" and height >= 22)))
+    if focus == "stream":
+        stream = max(stream, min(lines + 3, height - 8))
     rest = height - stream
     strips = 7 if rest >= 15 or spotlight == "strips" else 0
     strips += 4 * (rest >= 25)

@@ -3,7 +3,7 @@
 from ...engine.analysis.inside import LensRow
 from ..drawing.frames import Pane, more
 from ..drawing.inks import heat
-from ..drawing.rows import Row, Span, window, wrap
+from ..drawing.rows import Row, Span, wrap
 from ..text import bar, clip, left, percent, quoted, token_text
 from .view import View
 
@@ -40,8 +40,9 @@ def lens_pane(view: View, line: int, width: int, height: int) -> Pane:
     if each >= 2:
         rows = [part for row in layers for part in [*_block(view, row, token, width, each), []]]
     else:
-        shown = window(len(layers), height - 1, len(layers) - 1 - (height - 1) // 2 - line)
-        rows = [[Span("after " + left(name, 10 if width < 40 else 14) + "likeliest", "dim")]]
+        first = max(len(layers) - (height - 1) - line, 0)
+        shown = range(first, min(first + height - 1, len(layers)))
+        rows = [[Span("layer " + left(f"p {name}", 9 if width < 40 else 13) + " " + "likeliest", "dim")]]
         rows += [_line(view, layers[at], token, width) for at in shown]
     behind = [at for at, row in enumerate(layers) if row.rank_token > 1]
     if behind and behind[-1] == len(layers) - 1:

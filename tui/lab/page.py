@@ -5,29 +5,25 @@ from functools import partial
 
 from ...engine.analysis.attention import MEASURES
 from ...engine.errors import LabError
-from ...engine.generation.experiment import MAX_TOKENS
 from ...engine.generation.run import Step
 from ...engine.models.bigram import Bigram
-from ...engine.models.characters import CharacterModel
 from ...engine.models.model import needs_transformer
-from ...engine.transformer.config import Head, head_names, parse_heads
-from ..dialogs.editor import Editor, PathEditor
+from ...engine.transformer.config import Head
+from ...engine.transformer.memory import shared_length
 from ..drawing.frames import Painter
 from ..drawing.rows import Row, beside, clamp
-from ..flags import prompt_in
-from ..knobs import KnobPage
 from ..page import Footer
 from ..state.computer import FRAME_SECONDS
 from ..state.desk import Desk
 from ..state.session import Session, patience_with
-from ..wording import how_it_stopped
 from .bars import bars_pane, counts_pane, listed
+from .changes import ChangingPage
 from .heads import map_pane, switches_pane
 from .layout import arrange
 from .lens import lens_pane
 from .lookups import MOST_ROWS, Lookups
 from .matrix import matrix_pane
-from .stream import lay_out, stream_pane, tokens_pane
+from .stream import forget_layouts, lay_out, line_away, stream_pane, tokens_pane
 from .strips import gaze_pane, strips_pane
 from .view import COLOURINGS, FEW_HEADS, MAPS, Choices, Clicks, View
 
@@ -36,7 +32,9 @@ WALK_SECONDS = 0.7
 FOOTERS = {  # by the pane that has the focus
     "bars": {"again": "again", "across": "step", "turn temperature": "temperature", "row": "heads", "edit": "prompt",
              "models": "model", "enter": "force", "example 1": "example", "undo": "undo", "focus 1": "next pane",
-             "cycle colour": "text colour", "screen": "screens"},
+             "jump": "jump", "export": "export", "screen": "screens"},
+    "stream": {"across,down": "move", "jump": "jump", "cycle colour": "colour", "stop": "stop/go on", "back": "back",
+               "zoom tokens": "ids"},
     "knobs": {"down": "choose", "across": "turn", "enter": "type", "space": "off", "presets": "presets",
               "back": "back"},
     "heads": {"down": "choose", "space": "switch", "all_on": "all on", "layer": "layer", "ablate": "zero/mean",
@@ -51,18 +49,18 @@ FOOTERS = {  # by the pane that has the focus
 }  # fmt: skip
 
 
-class LabPage(KnobPage):
+class LabPage(ChangingPage):
     name = "Lab"
 
     def __init__(self, desk: Desk, session: Session) -> None:
         super().__init__(desk, session)
-        # Real models park so much attention on the first token that it would drown the rest.
-        self.focus, self.choices = "bars", Choices(other_focus=session.model.unit == "token")
+        self.focus, self.choices = "bars", Choices()
+        self.choices.suit(session.model)
         self._clicks = Clicks(self._go_to, self._click_candidate, self._choose_head, self._switch)
         self._lookups = Lookups(desk, session.model)
         self._subject: object = None  # the model and the prompt that the choices were made for
         self._seek_fork = self._suggest_rows = True
-        self._lens_line = 0
+        self._lens_line, self._width = 0, 80  # that of the Stream pane
 
     # What is on screen
 
@@ -70,30 +68,28 @@ class LabPage(KnobPage):
         session, choices = self.session, self.choices
         view = View(session.run, session.before, choices, self._clicks, session.experiment.off, session.writing)
         self._follow_subject(view)
-        self._lookups.fill(view, panes)
+        if view.model is session.model:  # else the last checkpoint's run shows for a moment longer
+            self._lookups.fill(view, panes)
         return view
 
     def _follow_subject(self, view: View) -> None:
         choices, model = self.choices, view.model
-        if model is not self._lookups.model:
-            self._lookups.stop()
-            choices.other_focus = model.unit == "token"
-            self._lookups = Lookups(self.desk, model)
         if self._subject != (subject := (model.heads, model.examples, view.run.prompt_ids)):
             self._subject, self._seek_fork, self._suggest_rows = subject, True, True
             choices.cursor, choices.candidate, choices.first_column, choices.rows = 0, None, None, []
             choices.head = choices.head if choices.head in model.heads else Head(0, 0)
             choices.zoom = choices.zoom if model.heads else ""
             self.focus = self.focus if self.focus in self.stops() else "bars"
-        if self._seek_fork and view.run.stop:
+        if self._seek_fork and view.run.stop and not view.writing:
             self._seek_fork, choices.cursor = False, view.run.fork if model.unit == "character" else 0
         if self._suggest_rows and (rows := self._lookups.heads_worth_seeing(view)):
             self._suggest_rows, choices.rows = False, list(dict.fromkeys([*choices.rows, *rows]))[:MOST_ROWS]
             choices.head = choices.rows[0]
 
-    def place_cursor(self, cursor: int) -> None:
+    def place_cursor(self, cursor: int | None) -> None:
+        """None means where the answers part, once the run is there."""
         self.view()
-        self._seek_fork, self.choices.cursor, self.choices.candidate = False, cursor, None
+        self._seek_fork, self.choices.cursor, self.choices.candidate = cursor is None, cursor or 0, None
 
     def strips(self, view: View) -> Painter:
         if isinstance(view.model, Bigram):
@@ -105,7 +101,7 @@ class LabPage(KnobPage):
         model, lines = run.experiment.model, len(lay_out(run, width - 4))
         bands = arrange(model, width, height, lines, self.focus, self.choices.zoom, self.spotlight)
         heights = {name: size for band in bands for _, stack in band for name, size in stack if size}
-        many = len(model.heads) > FEW_HEADS
+        many, self._width = len(model.heads) > FEW_HEADS, bands[0][0][0]
         has_map = heights.get("heads", 0) >= (7 if many else 6)
         view = self.view([*heights, *["map"] * has_map])
         painters: dict[str, Painter] = {
@@ -128,7 +124,8 @@ class LabPage(KnobPage):
     def stops(self) -> Sequence[str]:
         if self.choices.zoom:
             return (self.choices.zoom,)
-        return ("bars", "heads", "knobs", "lens", "strips") if self.session.model.heads else ("bars", "knobs")
+        has_heads = self.session.model.heads
+        return ("bars", "heads", "knobs", "lens", "stream", "strips") if has_heads else ("bars", "knobs", "stream")
 
     def footer(self) -> Footer:
         footer = FOOTERS["map" if self._in_map() else self.focus]
@@ -141,13 +138,21 @@ class LabPage(KnobPage):
 
     def table(self) -> list[dict[str, object]]:
         return [
-            {"step": at, "id": s.id, "text": s.text, "p_model": s.odds.p_model, "p_final": s.odds.p_final}
-            | {"entropy_bits": s.odds.bits, "u": s.trace.u, "forced": s.forced}
+            {"step": at, "id": s.id, "text": s.text, "p_model": s.odds.p_model, "p_final": s.p_final}
+            | {"entropy_bits": s.odds.bits, "u": s.moment.u, "forced": s.forced}
             for at, s in enumerate(self.session.run.steps)
         ]
 
     def leave(self) -> None:
         self._lookups.stop()
+
+    def forget_model(self) -> None:
+        model = self.session.model
+        if model.unit != self._lookups.model.unit:
+            self.choices.suit(model)
+        self._lookups.stop()
+        self._lookups = Lookups(self.desk, model)
+        forget_layouts()
 
     # Moving
 
@@ -178,6 +183,8 @@ class LabPage(KnobPage):
         choices, by, view = self.choices, int(direction), self.view()
         if self.focus == "knobs":
             self.choose_knob(by)
+        elif self.focus == "stream":
+            self._go_to(line_away(view, self._width - 4, by))
         elif self.focus == "lens":
             self._lens_line = clamp(self._lens_line - by, 0, view.model.layers)
         elif self._in_map():
@@ -215,6 +222,17 @@ class LabPage(KnobPage):
             self.do_stop()
         self.focus, self.choices.zoom, self.choices.candidate = "bars", "", None
 
+    def do_jump(self) -> None:
+        run, before = self.session.run, self.session.before
+        places = {run.fork: "The model was least sure here."}
+        if before and (parted := shared_length(run.ids, before.ids)) < len(run.ids):
+            places[parted] = "The answer parts from the one before here."
+        if run.loop:
+            copiers = " g can map the induction heads, which copy." * (self.session.model.unit == "token")
+            places[run.loop.start + run.loop.period] = f"The text starts to repeat itself here.{copiers}"
+        self.place_cursor(min((at for at in places if at > self.choices.cursor), default=min(places)))
+        self.desk.say(places[self.choices.cursor])
+
     def do_walk(self) -> None:
         def advance() -> None:
             if self.choices.cursor < len(self.session.run.steps) - 1:
@@ -230,7 +248,7 @@ class LabPage(KnobPage):
         self.desk.never("play")
         self.choices.revealed = None
 
-    # Changing the experiment
+    # Acting on what is chosen
 
     def do_again(self) -> None:
         def reveal(frame: int) -> None:
@@ -275,83 +293,10 @@ class LabPage(KnobPage):
         self.choices.candidate = None
         self.session.adopt(self.session.experiment.forcing(view.position - view.start, candidates[line].id))
 
-    def do_unforce(self) -> None:
-        if not self.session.experiment.forced:
-            self.desk.say("No token is forced. Choose a candidate with ↑ ↓, and enter forces it.")
-        self.session.change(forced=())
-
-    def do_stop(self) -> None:
-        """Stopping only lowers the limit, so the experiment still says exactly what is on screen."""
-        session, run = self.session, self.session.run
-        if session.writing and run.experiment is session.experiment and run.steps:
-            session.change(max_tokens=len(run.steps))
-        elif session.writing:
-            session.abandon()
-        elif run.stop == "limit":
-            session.change(max_tokens=min(len(run.steps) + session.model.usual_tokens, int(MAX_TOKENS.high)))
-        elif run.stop is None:
-            session.restart()
-        else:
-            self.desk.say(f"There is no more to write: {how_it_stopped(run)}.")
-
-    def _set_prompt(self, text: str) -> None:
-        if text != self.session.experiment.prompt:
-            self.session.change(prompt=text, forced=())
-
-    def do_edit(self, start_empty: bool = False) -> None:
-        model = self.session.model
-        advice = {
-            "character": f"It knows only what it was trained on, such as: {'; '.join(model.examples[1:4])}",
-            "word": "One or more words of its text. Only the last one matters.",
-        }.get(model.unit, "")
-        multiline = model.unit == "token" or (isinstance(model, CharacterModel) and not model.corpus.pairs)
-        text = "" if start_empty else self.session.experiment.prompt
-        self.desk.open(Editor("Prompt", text, self._set_prompt, advice, multiline))
-
-    def do_prompt_file(self) -> None:
-        self.desk.open(PathEditor("Read the prompt from", "", lambda path: self._set_prompt(prompt_in(path))))
-
-    def do_switch(self, field: str) -> None:
-        experiment = self.session.experiment
-        if field == "chat":
-            self.session.change(chat=not experiment.chat, forced=())
-        elif experiment.chat:
-            raise LabError("The chat template brings its own start. Press C to switch it off first.")
-        else:
-            self.session.change(bos=experiment.fed.ids[0] != experiment.model.start_token, forced=())
-
-    # Heads
-
-    def _switch(self, head: Head) -> None:
-        self.choices.head = head
-        self.session.change(off=self.session.experiment.off ^ {head})
-
     def do_row(self, index: str) -> None:
         needs_transformer(self.session.model, "heads")
         for head in self.view().choices.rows[int(index) :][:1]:
             self._switch(head)
-
-    def do_all_on(self) -> None:
-        self.session.change(off=frozenset())
-
-    def do_layer(self) -> None:
-        model, off = needs_transformer(self.session.model, "heads"), self.session.experiment.off
-        layer = {head for head in model.heads if head.layer == self.choices.head.layer}
-        self.session.change(off=off - layer if layer <= off else off | layer)
-
-    def do_ablate(self) -> None:
-        model, by_mean = needs_transformer(self.session.model, "heads"), self.session.experiment.ablate == "zero"
-        self.session.change(ablate="mean" if by_mean else "zero")
-        self.desk.say(
-            f"A head that is off gives {f'its mean output over {model.reference_name}' if by_mean else 'zeros'}."
-        )
-
-    def do_type_heads(self) -> None:
-        def accept(text: str) -> None:
-            self.session.change(off=parse_heads(text))
-
-        text = ", ".join(head_names(self.session.experiment.off))
-        self.desk.open(Editor("Heads to switch off", text, accept, "Such as L0H1, L1H0 or 9.9. None turns all on."))
 
     # Ways of looking
 

@@ -1,6 +1,7 @@
 """The Stream pane: the prompt and the answer, token by token."""
 
 import math
+from bisect import bisect
 from functools import lru_cache, partial
 from os.path import commonprefix
 
@@ -11,7 +12,7 @@ from ...engine.transformer.memory import shared_length
 from ..drawing.frames import Pane, more
 from ..drawing.inks import doubt, tint
 from ..drawing.marks import progress
-from ..drawing.rows import Row, Span, window
+from ..drawing.rows import Row, Span, clamp, window
 from ..text import clip, counted, left, percent, quoted, token_text, visible
 from ..wording import how_it_stopped
 from .view import View
@@ -29,6 +30,11 @@ def _pieces(run: Run) -> list[str]:
     return pieces
 
 
+def _has_room(line: Line, width: int) -> bool:
+    """For one more ↵. Blank lines would use up a small pane, so their signs join the line above."""
+    return sum(cell_len(text) for _, text in line) < width
+
+
 @lru_cache(maxsize=2)
 def lay_out(run: Run, width: int) -> list[Line]:
     lines: list[Line] = [[]]
@@ -39,7 +45,9 @@ def lay_out(run: Run, width: int) -> list[Line]:
         for part in piece.replace("\n", "\n\0").split("\0") if "\n" in piece else [piece]:
             text = visible(part, attached=used > 0)
             for chunk in chop_cells(text, width) if len(text) > width // 2 else [text]:
-                if used + cell_len(chunk) > width:
+                if used + cell_len(chunk) > width and not (
+                    chunk == "↵" and used > width and _has_room(lines[-1], width)
+                ):
                     lines.append([])
                     used = 0
                 lines[-1].append((position, chunk))
@@ -47,6 +55,17 @@ def lay_out(run: Run, width: int) -> list[Line]:
             if part.endswith("\n"):
                 used = width + 1 if position < len(pieces) - 1 else used
     return [line for line in lines if any(text for _, text in line)] or [[]]
+
+
+def line_away(view: View, width: int, by: int) -> int:
+    """The first position of a line above or below the cursor's."""
+    starts = sorted({line[0][0] for line in lay_out(view.run, width) if line})
+    return starts[clamp(bisect(starts, view.position) - 1 + by, 0, len(starts) - 1)] if starts else 1
+
+
+def forget_layouts() -> None:
+    _pieces.cache_clear()
+    lay_out.cache_clear()
 
 
 def _tint(view: View, position: int) -> str:
@@ -83,6 +102,8 @@ def _why_same(run: Run, before: Run) -> str:
     if now.seed != then.seed and now.sampler == then.sampler:
         if now.sampler.temperature == 0:
             return "temperature 0 is greedy, and ignores the seed. Raise it with T."
+        if 0 < now.sampler.xtc < 1:  # its coin changes the chances from seed to seed
+            return "this seed made the same choices. Press r again."
         if run.chance > SURE:
             return f"it is {percent(run.chance)} certain here. Raise the temperature with T."
         return f"this one has a {percent(run.chance)} chance. Press r again."
@@ -108,7 +129,8 @@ def _comparison(view: View, width: int) -> Row:
     same, rest = before.text[:shared].lstrip(), before.text[shared:].rstrip("\n")
     same = same if len(same) < width // 3 else f"…{same[-width // 3 :]}"
     rest = rest if same else rest.lstrip()
-    return [Span("before: ", "faint"), Span(same, "faint"), Span(rest[:width] or " (it ended there)", "soft")]
+    rest = rest or (" (it ended there)" if before.stop == "end" else " (it was cut there)")
+    return [Span("before: ", "faint"), Span(same, "faint"), Span(rest[:width], "soft")]
 
 
 def _status(view: View) -> Row:
@@ -120,7 +142,9 @@ def _status(view: View) -> Row:
     row = [Span(" · ".join([*words, ""]), "dim")]
     if run.loop:
         row += [Span("loops", "bad under"), Span(" · ", "dim")]
-    return [*row, Span("writing… s stops", "accent") if view.writing else Span(how_it_stopped(run), "dim")]
+    if view.writing:
+        return [*row, Span("writing… s stops", "accent")]
+    return [*row, Span(how_it_stopped(run), "dim"), Span(" · s goes on" * (run.stop in ("limit", None)), "accent")]
 
 
 def _readout(view: View) -> str:

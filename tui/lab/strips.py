@@ -152,6 +152,9 @@ def gaze_pane(view: View, width: int, height: int) -> Pane:
     room = width - label - 6
     least = clamp(room // (view.position + 1), 1, 4 if view.model.unit == "character" else 1)
     columns = columns_from(view, range(view.position, -1, -1), room, least)[::-1]
+    chosen = view.weights(view.choices.head, view.position)
+    if chosen is not None and columns and (at := looks_at(chosen, view.focus)) < columns[0].position:
+        columns = columns_from(view, range(max(at - 4, 0), view.position), room, least)  # go to where it looks
     rows = [[Span(" " * label), *fit(header(view, columns, view.position), room), Span("   top", "dim")]]
     for head in heads:
         row, target = view.weights(head, view.position), target_of(view, head, view.position)
@@ -164,5 +167,10 @@ def gaze_pane(view: View, width: int, height: int) -> Pane:
     readout = (
         f"{view.choices.head} looks most at {target[0]}. Each strip is scaled to its top weight." if target else ""
     )
-    hidden = f"{columns[0].position:,} earlier not shown" if columns and columns[0].position else ""
+    hidden = (
+        f"{columns[0].position:,} to {columns[-1].position:,} of {view.position:,}"
+        * (0 < len(columns) <= view.position)
+        if columns
+        else ""
+    )
     return Pane(title, rows, hidden, readout)

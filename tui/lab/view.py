@@ -33,6 +33,10 @@ class Choices:
     revealed: int | None = None  # so many tokens show while an answer is played in
     first_column: int | None = None  # where the strips have scrolled to
 
+    def suit(self, model: Model) -> None:
+        """Real models park so much attention on the first token that plain shares would say little."""
+        self.other_focus, self.map = (True, "direct") if model.unit == "token" else (False, "share")
+
 
 @dataclass(frozen=True)
 class Clicks:

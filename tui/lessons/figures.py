@@ -6,8 +6,10 @@ from typing import Any
 
 from ...engine.analysis.attention import share
 from ...engine.analysis.closeups import strongest_heads
+from ...engine.generation.batch import Answer
 from ...engine.generation.loops import find_loop
 from ...engine.studies.answering import confidence
+from ...engine.studies.table import verdicts
 from ..lab.view import View
 from ..screens import Screens
 from ..text import clip, percent, quoted
@@ -46,6 +48,11 @@ def _table(screens: Screens) -> Any:
     return screens.studies.result()
 
 
+def _is_known(screens: Screens) -> int:
+    run = screens.session.run
+    return int(verdicts(Answer(run.experiment, run.ids))["correct"])
+
+
 def _charted(screens: Screens, row: int) -> Any:
     table = _table(screens)
     return table.rows[row][table.chart[0]]
@@ -61,14 +68,11 @@ FIGURES = {
     "seed": Figure("the experiment's", lambda s: s.session.experiment.seed),
     "answer": Figure("the Lab's text", lambda s: s.session.run.text.strip(), _quoted),
     "loops": Figure("1 if that text loops, else 0", lambda s: int(find_loop(s.session.run.ids) is not None)),
-    "known": Figure(
-        "1 if that text is a trained answer to the question, else 0",
-        lambda s: int(s.session.run.text in s.session.model.corpus.replies.get(s.session.experiment.prompt, ())),  # type: ignore[attr-defined]
-    ),
+    "known": Figure("1 if that text is a trained answer to the question, else 0", _is_known),
     "confidence": Figure("the geometric mean of its probabilities", lambda s: confidence(s.session.run), percent),
     "token": Figure("the token at the cursor", lambda s: s.session.model.label(s.lab.step().id), quoted),
     "p": Figure("its probability from the model", lambda s: s.lab.step().odds.p_model, percent),
-    "final": Figure("its probability in the draw", lambda s: s.lab.step().odds.p_final, percent),
+    "final": Figure("its probability in the draw", lambda s: s.lab.step().p_final, percent),
     "u": Figure("that step's random number", lambda s: s.lab.step().trace.u, TWO),
     "head": Figure("the chosen head", lambda s: str(s.lab.choices.head)),
     "share": Figure("its share on the question at the cursor", lambda s: _share(s.lab.view()), "{:.0%}".format),

@@ -40,6 +40,16 @@ class Tutor:
     def awaits_enter(self) -> bool:
         return self.lesson is not None and (self.explaining or not self.step.press)
 
+    def take_enter(self) -> bool:
+        """Whether enter was meant for the lesson. Pressed once too often, it should not disturb a fresh step."""
+        if self.awaits_enter:
+            self._advance()
+            return True
+        if self.lesson and self._untouched and self._pending[:1] != ["enter"]:
+            self._desk.say(f"This step waits for another key: {self.step.press}")
+            return True
+        return False
+
     def chooser(self) -> Chooser:
         options = []
         if self.lesson:
@@ -69,7 +79,7 @@ class Tutor:
     def end(self) -> None:
         self.lesson, self._screens.lab.spotlight = None, ""
 
-    def advance(self) -> None:
+    def _advance(self) -> None:
         if self.lesson and self.step.then and not self.explaining:
             self.explaining = True
         elif self.lesson:
@@ -88,7 +98,7 @@ class Tutor:
         fields |= {"seed": int(setup.get("seed", 1)), "bos": setup.get("bos") == "yes" or None}
         screens.open_in_lab(opening_experiment(model, **fields))
         screens.session.before = None
-        lab.place_cursor(int(setup.get("cursor", 0)))
+        lab.place_cursor(int(setup["cursor"]) if "cursor" in setup else None)
         lab.spotlight, lab.focus = pane, pane if pane in lab.stops() else "bars"
         lab.choices.map, lab.choices.measure = setup.get("map", "share"), "share"
         for head in parse_heads(setup.get("head", "")).intersection(model.heads):
@@ -159,6 +169,7 @@ class Tutor:
         return [Span("Guess first, then press " if step.ask else "Press "), Span(keys, "good bold"), *typing]
 
     def draw(self, width: int, most: int) -> list[Row]:
+        self._screens.studies.withholds_finding = self.lesson is not None and not self.explaining
         if not self.lesson:
             return []
         self._observe()

@@ -39,7 +39,7 @@ class SamplerPage(KnobPage):
         self.set_logits(OPENING_LOGITS)
         self._bench: tuple[object, Bench] | None = None
         self._settings, self._cell = USUAL_SETTINGS, (0, 0)
-        self._curves, self._answers = Lookup[Curves](desk, "step"), Lookup[Answers](desk, "page")
+        self._curves, self._answers = Lookup[Curves](desk, "curves"), Lookup[Answers](desk, "page")
 
     def set_logits(self, text: str) -> None:
         self._scores, self._typed, self.follows_lab = parse_scores(text), text, False
@@ -53,11 +53,12 @@ class SamplerPage(KnobPage):
                 self.follows_lab = self.session.writing
         key = (step or self._scores, experiment.sampler, experiment.seed, self.draws)
         if self._bench is None or self._bench[0] != key:
-            trace = step.trace if step else sample(self._scores.logits, experiment.sampler, Moment(experiment.seed))
+            moment = step.moment if step else Moment(experiment.seed)
+            trace = sample(step.logits if step else self._scores.logits, experiment.sampler, moment)
             ids = shown_ids(trace.logits)
             names = [token_text(step.model.label(i)) if step else visible(self._scores.labels[i]) for i in ids]
             source = "the Lab's step" if step else "typed"
-            self._bench = key, Bench(trace, experiment.sampler, experiment.seed, self.draws, ids, names, source)
+            self._bench = key, Bench(trace, experiment.sampler, moment, self.draws, ids, names, source)
         return self._bench[1]
 
     def _grid(self) -> tuple[list[list[Experiment]], Answers]:
@@ -92,7 +93,7 @@ class SamplerPage(KnobPage):
             return rows + (self.frame("presets", presets, width, below) if below else [])
         self._answers.stop()
         bench, side = self.bench(), 48 if roomy else 28
-        top, presets_high = 13 if roomy else clamp(len(bench.stages) + 4, 7, height - 8), 12 * (roomy and height >= 40)
+        top, presets_high = 13 if roomy else clamp(len(bench.stages) + 4, 6, height - 8), 12 * (roomy and height >= 40)
         left = self.frame("stages", partial(stages_pane, bench), width - side, top)
         left += self.frame("curve", partial(self._curve_pane, bench), width - side, height - top - presets_high)
         if presets_high:
@@ -133,6 +134,10 @@ class SamplerPage(KnobPage):
     def leave(self) -> None:
         self._answers.stop()
         self._curves.stop()
+
+    def forget_model(self) -> None:
+        self._answers.clear()
+        self._bench = None
 
     def _move_cell(self, rows: int, columns: int) -> None:
         self._cell = clamp(self._cell[0] + rows, 0, len(self._settings) - 1), clamp(self._cell[1] + columns, 0, 2)

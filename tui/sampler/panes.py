@@ -7,8 +7,7 @@ import numpy as np
 
 from ...engine.arrays import Floats, Ints, softmax
 from ...engine.sampling.bench import halfway_temperature, temperature_curves
-from ...engine.sampling.chain import Trace
-from ...engine.sampling.draw import tally
+from ...engine.sampling.chain import Moment, Trace, many_draws
 from ...engine.sampling.ranking import ranked
 from ...engine.sampling.settings import ORDERS, PRESETS, Sampler
 from ..drawing.chart import Curve, chart, plot_width
@@ -26,7 +25,7 @@ FILLS = "█▓▒░▓▒"  # so that neighbours differ without colour
 class Bench:
     trace: Trace
     sampler: Sampler
-    seed: int
+    moment: Moment
     draws: int
     ids: list[int]  # the tokens on show
     names: list[str]
@@ -37,13 +36,21 @@ class Bench:
         return {name: softmax(logits) for name, logits in self.trace.stages.items()}
 
     @cached_property
+    def _drawn(self) -> tuple[Floats, Ints]:
+        return many_draws(self.trace.logits, self.sampler, self.moment, self.draws)
+
+    @property
+    def chances(self) -> Floats:
+        return self._drawn[0]
+
+    @property
     def counts(self) -> Ints:
-        return tally(self.trace.final_logits, self.seed, self.draws)
+        return self._drawn[1]
 
     @cached_property
     def gap(self) -> float:
         """The largest distance between a token's share of the draws and its probability."""
-        return float(np.abs(self.counts / self.draws - self.trace.p_final).max())
+        return float(np.abs(self.counts / self.draws - self.chances).max())
 
 
 def shown_ids(logits: Floats) -> list[int]:
@@ -119,7 +126,7 @@ def curve_pane(bench: Bench, curves: Curves | None, width: int, height: int) -> 
 
 
 def tally_pane(bench: Bench, width: int, height: int) -> Pane:
-    final, name = bench.trace.p_final, 8 if width < 40 else 12
+    final, name = bench.chances, 8 if width < 40 else 12
     each = 3 if height >= 3 * len(bench.ids) else 2 if height > 2 * min(len(bench.ids), 3) else 1
     rows: list[Row] = [[Span(" " * name + f"{'drawn':>8}{'chance':>8}", "dim")]]
     for at, token in enumerate(bench.ids[: (height - 1 + (each == 3)) // each]):
@@ -134,7 +141,7 @@ def tally_pane(bench: Bench, width: int, height: int) -> Pane:
         drawn = bar_over(count / bench.draws, p, width - 7, series(at))
         rows += [[*drawn, Span(f" {percent(count / bench.draws)}", "soft")], []][: each - 1]
     draws = f"{bench.draws:,} draw{'s' * (bench.draws > 1)}"
-    return Pane(draws, rows, f"seed {bench.seed}", f"largest gap {bench.gap * 100:.2f} pts")
+    return Pane(draws, rows, f"seed {bench.moment.seed}", f"largest gap {bench.gap * 100:.2f} pts")
 
 
 def presets_pane(sampler: Sampler, width: int, height: int) -> Pane:

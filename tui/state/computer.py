@@ -9,7 +9,21 @@ from typing import Any
 
 FRAME_SECONDS = 1 / 15
 # By urgency: small looks at the cursor go before the answer, and long sweeps after it.
-SLOTS = ("model", "trained", "step", "rows", "intact", "lens", "attention", "answer", "scores", "map", "page", "beside")
+SLOTS = (
+    "model",
+    "trained",
+    "step",
+    "curves",
+    "rows",
+    "intact",
+    "lens",
+    "attention",
+    "answer",
+    "scores",
+    "map",
+    "page",
+    "beside",
+)
 
 Steps = Generator[Any, None, Any]
 Receiver = Callable[[Any], object]

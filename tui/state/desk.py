@@ -41,7 +41,7 @@ class Desk:
     def open(self, dialog: Dialog) -> None:
         self._dialog = dialog
 
-    def wait_for(self, title: str, steps: Steps, then: Receiver) -> None:
+    def wait_for(self, title: str, steps: Steps, then: Receiver, on_error: Receiver | None = None) -> None:
         """Work behind a progress box, which escape cancels. Quick work shows no box."""
         box = self._dialog = Waiting(title, partial(self.computer.cancel, "model"))
 
@@ -49,7 +49,7 @@ class Desk:
             box.close()
             receiver(outcome)
 
-        self.work("model", steps, partial(end, then), box.advance, partial(end, self.fail), patience=0.03)
+        self.work("model", steps, partial(end, then), box.advance, partial(end, on_error or self.fail), patience=0.03)
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Do something, show a user's mistake as a message, and redraw."""
@@ -130,6 +130,12 @@ class Lookup(Generic[Value]):
         if self._key is not None and not self.fresh and self.error is None:
             self._desk.computer.cancel(self._slot)
             self._key = None
+
+    def clear(self) -> None:
+        """Let go of the value and its key, and so of the model behind them."""
+        self.stop()
+        self._key = self.value = self.progress = None
+        self.fresh = False
 
     def _done(self, value: Value) -> None:
         self.value, self.fresh = value, True

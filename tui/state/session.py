@@ -13,6 +13,7 @@ from ...engine.models.catalog import lasting_name, loading, split_checkpoint
 from ...engine.models.characters import CharacterModel
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler
+from .computer import Receiver
 from .desk import Desk
 from .saved import Fields, rebuild
 
@@ -45,6 +46,8 @@ class Session:
         self.run = Run(experiment)  # it may lag behind the experiment for a moment
         self.before: Run | None = None  # the last finished run of the same prompt
         self.on_change: Callable[[], object] = tuple
+        self.on_new_model: Callable[[], object] = tuple
+        self._stopped: tuple[int, int | None] | None = None  # the limit that a stop set, and the one before
         # As plain fields, so that the history does not keep large models in memory.
         self._past: deque[Fields] = deque(maxlen=UNDO_DEPTH)
         self._future: list[Fields] = []
@@ -63,9 +66,18 @@ class Session:
 
     def adopt(self, experiment: Experiment) -> None:
         if experiment != self.experiment:
+            if self._stopped and experiment.max_tokens == self._stopped[0]:  # a stop ends one answer only
+                experiment = experiment.having(max_tokens=self._stopped[1])
+            self._stopped = None
             self._past.append(self.experiment.to_dict())
             self._future.clear()
             self._start(experiment, patience_with(experiment.model))
+
+    def stop_at(self, tokens: int) -> None:
+        """Stopping lowers the limit, so the experiment still says exactly what is on screen."""
+        limit = self.experiment.max_tokens
+        self.change(max_tokens=tokens)
+        self._stopped = tokens, limit
 
     def abandon(self) -> None:
         """Stop before the first token, as while a long prompt is read."""
@@ -87,26 +99,49 @@ class Session:
             self._desk.say(f"Nothing to {verb}.")
             return
 
+        fields = source[-1]
+
+        def take_entry() -> bool:
+            """False if the history moved on while the model opened."""
+            is_next = bool(source) and source[-1] is fields
+            if is_next:
+                source.pop()
+            return is_next
+
         def arrive(model: Model) -> None:
-            experiment = rebuild(model, source.pop())
-            trail.append(self.experiment.to_dict())
-            self._start(experiment, patience_with(model))
+            if take_entry():
+                experiment = rebuild(model, fields)
+                trail.append(self.experiment.to_dict())
+                self._start(experiment, patience_with(model))
 
-        self.with_model(source[-1]["model"], arrive)
+        def skip(error: Exception) -> None:
+            take_entry()
+            self._desk.fail(LabError(f"That step is skipped. {error}") if isinstance(error, LabError) else error)
 
-    def with_model(self, name: str, then: Callable[[Model], object]) -> None:
+        self.with_model(fields["model"], arrive, skip)
+
+    def with_model(self, name: str, then: Callable[[Model], object], on_error: Receiver | None = None) -> None:
         """Open a model behind a progress box. If that fails or is cancelled, nothing changes."""
         if lasting_name(name) == lasting_name(self.model.name):
             then(self.model)
         else:
-            self._desk.wait_for(f"Opening {name}", loading(name), then)
+            self._desk.wait_for(f"Opening {name}", loading(name), then, on_error)
+
+    def open_model(self, name: str) -> None:
+        """A model of the user's own is read afresh, since its file may have changed."""
+        if self.model.unit == "token":
+            self.with_model(name, self.switch_model)
+        else:
+            self._desk.wait_for(f"Opening {name}", loading(name), self.switch_model)
 
     def switch_model(self, model: Model) -> None:
         """The sampler stays. So does the prompt, between models that take the same kind."""
         old, now = self.experiment, self.model
         same_folder = split_checkpoint(lasting_name(model.name))[0] == split_checkpoint(lasting_name(now.name))[0]
-        if same_folder and model.examples == now.examples:
+        if same_folder and model.unit == "character" and model.examples == now.examples:
             self.change(model=model)
+            return
+        if model is now:
             return
         experiment = opening_experiment(model, sampler=old.sampler, seed=old.seed)
         if old.prompt in model.examples or (model.unit == now.unit == "token" and old.prompt not in now.examples):
@@ -133,7 +168,9 @@ class Session:
             self.run, self.before = Run(experiment), None
         elif self.run.stop:
             self.before = self.run
-        self.experiment = experiment
+        was, self.experiment = self.experiment, experiment
+        if was.model is not experiment.model:
+            self.on_new_model()
         self._desk.work("answer", _writing(experiment), self._show, self._show, self._failed, patience)
         self.on_change()
 

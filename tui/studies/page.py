@@ -1,6 +1,7 @@
 """The Studies screen's keys and layout."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ...engine.errors import LabError
@@ -33,6 +34,7 @@ class StudiesPage(Page):
         self._kept: dict[tuple[str, Model], Table] = {}  # for the two models on show only
         self._side = self._row = self._case = 0
         self._halted = False
+        self.withholds_finding = False  # while a lesson asks the learner to read the table
 
     def models(self) -> list[Model]:
         return [self.session.model] + ([self.other] if self.other else [])
@@ -40,7 +42,6 @@ class StudiesPage(Page):
     def result(self, side: int = 0) -> Table | None:
         models = self.models()
         key, lookup = (self.study, models[side]), self._lookups[side]
-        self._kept = {kept: table for kept, table in self._kept.items() if kept[1] in models}
         if key in self._kept or self._halted or STUDIES[self.study].obstacle(models[side]):
             lookup.stop()
         elif table := lookup.want(key, partial(studying, *key)):
@@ -69,6 +70,7 @@ class StudiesPage(Page):
         study, model, lookup = STUDIES[self.study], self.models()[side], self._lookups[side]
         title, table = model.name if self.other else study.question, self.result(side)
         if table:
+            table = replace(table, finding="") if self.withholds_finding else table
             chosen = min(self._row, len(table.rows) - 1)
             rows, status = table_rows(table, chosen, self.focus == SIDES[side], self._pick_row, width, height)
             legend = [[], *wrap(study.legend, width, "dim")] if width > 70 and not self.other else []
@@ -85,7 +87,16 @@ class StudiesPage(Page):
             return Pane("Answers", [[Span("The answers behind a row appear here.", "dim")]])
         name = table.name(table.rows[min(self._row, len(table.rows) - 1)])
         name += f" of {self.models()[self._side].name}" if self.other else ""
-        return cases_pane(name, self._cases(), self._case, self.focus == "cases", self._pick_case, width, height)
+        return cases_pane(
+            f"Answers · {name}",
+            table.notes,
+            self._cases(),
+            self._case,
+            self.focus == "cases",
+            self._pick_case,
+            width,
+            height,
+        )
 
     def draw(self, width: int, height: int) -> list[Row]:
         roomy, side = is_roomy(width, height), 38 if is_roomy(width, height) else 20
@@ -125,6 +136,11 @@ class StudiesPage(Page):
     def leave(self) -> None:
         for lookup in self._lookups:
             lookup.stop()
+
+    def forget_model(self) -> None:
+        self._kept = {key: table for key, table in self._kept.items() if key[1] in self.models()}
+        for lookup in self._lookups:
+            lookup.clear()
 
     def choose(self, study: str) -> None:
         self.study, self._row, self._case, self._halted = study, 0, 0, False
@@ -172,8 +188,8 @@ class StudiesPage(Page):
 
     def do_beside(self) -> None:
         if self.other:
-            self._lookups[1].stop()
             self.other, self.focus, self._side = None, "list", 0
+            self.forget_model()
             return
 
         def take(name: str) -> None:

@@ -54,7 +54,7 @@ def table_rows(table: Table, chosen: int, focused: bool, pick: Pick, width: int,
 
 
 def cases_pane(
-    name: str, cases: Sequence[Case], chosen: int, focused: bool, pick: Pick, width: int, height: int
+    name: str, legend: str, cases: Sequence[Case], chosen: int, focused: bool, pick: Pick, width: int, height: int
 ) -> Pane:
     note = min(max((len(case.note) for case in cases), default=0), 24)
     each = 1 if width >= 100 else 2
@@ -72,5 +72,6 @@ def cases_pane(
         if each == 2:
             lines = [[marker, Span(left(question, width - note - 2), "dim"), verdict], [Span("    " + answer)]]
         rows += [choice(line, width, focused and at == chosen, partial(pick, at)) for line in lines]
-    readout = "Enter opens it in the Lab." if focused else "Enter on a row comes here."
-    return Pane(f"Behind {name}", rows, more(shown, len(cases)) or counted(len(cases), "answer"), readout)
+    readout = "Enter opens it in the Lab." if focused else "Enter comes here."
+    readout += f" Figures: {legend}." * bool(legend)
+    return Pane(name, rows, more(shown, len(cases)) or counted(len(cases), "answer"), readout)

@@ -116,6 +116,9 @@ class TrainPage(Page):
         training = self.training()
         return [dict(vars(exam)) for exam in training.history.exams] if training else []
 
+    def forget_model(self) -> None:
+        self._replay = None, None
+
     def shut(self) -> None:
         if self.live:
             self.live.pause(wait=10)

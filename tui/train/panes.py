@@ -7,7 +7,6 @@ import numpy as np
 
 from ...engine.models.folder import Recipe
 from ...engine.training.history import Exam, History
-from ...engine.training.planning import round_of
 from ...engine.training.reading.pairs import Reading
 from ..drawing.chart import Curve, chart, plot_width
 from ..drawing.frames import Pane, more
@@ -18,13 +17,8 @@ from ..wording import exam_result, plan_summary
 from .process import Training
 
 
-def total_steps(training: Training) -> int:
-    done = len(training.history.losses)
-    return done if training.history.finished else round_of(done, training.recipe)[1].stop
-
-
 def loss_pane(training: Training, marked: int | None, width: int, height: int) -> Pane:
-    history, columns, total = training.history, plot_width(width), total_steps(training)
+    history, columns, total = training.history, plot_width(width), training.history.last_step(training.recipe)
     losses = np.array([history.exams[0].loss, *history.losses])
     steps = np.linspace(0, total, columns)
     reach = [max(1, min(total // columns, int(step) // 8)) for step in steps]  # early on it falls too fast to smooth
@@ -83,7 +77,7 @@ def checkpoints_pane(
 
 def live_pane(training: Training, width: int, height: int) -> Pane:
     history, exam = training.history, training.latest
-    step, total = len(history.losses), total_steps(training)
+    step, total = len(history.losses), training.history.last_step(training.recipe)
     rows: list[Row] = [[Span(f"step {step:,} of {total:,}".ljust(24)), *progress(step / total, width - 29)]]
     if exam.correct is not None:
         right = Span(f"{exam.correct} of {history.questions} right".ljust(24), "good")

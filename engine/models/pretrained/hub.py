@@ -23,7 +23,9 @@ def cached_folder(name: str) -> Path | None:
     repository = Path(constants.HF_HUB_CACHE) / "--".join(["models", *name.split("/")])
     with suppress(OSError, LabError):
         folder = repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
-        if all((folder / file).exists() for file in (CONFIG, TOKENIZER, *weight_files(folder))):
+        known_absent = (repository / ".no_exist" / folder.name / SETTINGS).exists()
+        needed = (CONFIG, TOKENIZER, *weight_files(folder), *[SETTINGS] * (not known_absent))
+        if all((folder / file).exists() for file in needed):
             return folder
     return None
 

@@ -38,8 +38,9 @@ class PretrainedModel(TransformerModel):
     reference_name = "the bundled coffee-shop story"
 
     def __init__(self, name: str, family: str, net: Transformer, text: Text) -> None:
-        super().__init__(name, net)
+        super().__init__(name, net, text.encode(STORY.read_text("utf-8"))[:256])
         self.kind, self._text = family, text
+        self._known(self.reference)
         self.start_token, self.has_chat_template = text.start_token, text.template is not None
         self.examples = QUESTIONS if self.has_chat_template else CONTINUATIONS
 
@@ -73,9 +74,6 @@ class PretrainedModel(TransformerModel):
     def decode(self, ids: Tokens, before: Tokens = ()) -> str:
         """An end token closes an answer, and is no part of its text."""
         return self._text.decode(ids[:-1] if ids and self.ends(ids[-1]) else ids, before)
-
-    def reference_text(self) -> Tokens:
-        return self.encode(STORY.read_text("utf-8"))[: min(self.context, 256)]
 
 
 def opening(name: str, folder: Path) -> Work[PretrainedModel]:

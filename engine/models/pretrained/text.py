@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Callable
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -53,7 +52,7 @@ class Text:
                 self.specials.setdefault(name, self._tokenizer.id_to_token(token))
         self.template = _template(folder, settings)
         self._anchor = self.encode("a")
-        self.bytes_of = lru_cache(maxsize=8192)(self._spell_out)
+        self._spelt: dict[tuple[int, bool], bytes] = {}  # the vocabulary bounds it
 
     def _special_ids(self, name: str, configs: tuple[dict[str, Any], ...]) -> list[int]:
         found = [self._tokenizer.token_to_id(self.specials[name])] if self.specials.get(name) else []
@@ -66,8 +65,13 @@ class Text:
         encoding = self._tokenizer.encode(text, add_special_tokens=with_specials, padding=None, truncation=None)
         return tuple(encoding.ids)
 
-    def _spell_out(self, token: int, opens_text: bool = False) -> bytes:
+    def bytes_of(self, token: int, opens_text: bool = False) -> bytes:
         """The bytes that a token adds. Some tokenizers drop the space before the first word of a text."""
+        if (token, opens_text) not in self._spelt:
+            self._spelt[token, opens_text] = self._spell_out(token, opens_text)
+        return self._spelt[token, opens_text]
+
+    def _spell_out(self, token: int, opens_text: bool) -> bytes:
         stored = self._tokenizer.id_to_token(token) or ""  # the output matrix may have spare rows
         before = () if opens_text else self._anchor
         whole, start = (self._tokenizer.decode(ids, skip_special_tokens=False) for ids in ((*before, token), before))

@@ -9,19 +9,23 @@ from .pairs import Entry, Reading, find_columns, reading_of
 
 
 def read_json_pairs(text: str) -> Reading:
-    records: list[tuple[int, Any]] = []
-    decoder, position, line, gap = json.JSONDecoder(), 0, 1, re.compile(r"\s*")
-    while (blank := gap.match(text, position)) and blank.end() < len(text):
-        line += blank[0].count("\n")
+    entries: list[Entry] = []
+    decoder, line, position = json.JSONDecoder(), 1, 0
+    # The objects of a list are read one by one too, so that each knows its line.
+    between = re.compile(r"[\s,\[\]]*" if text.lstrip().startswith("[") else r"\s*")
+    while (gap := between.match(text, position)) and gap.end() < len(text):
+        line += gap[0].count("\n")
         try:
-            value, position = decoder.raw_decode(text, blank.end())
+            record, position = decoder.raw_decode(text, gap.end())
         except json.JSONDecodeError as error:
             raise LabError(f"line {error.lineno} is not valid JSON ({error.msg}).") from error
         except (RecursionError, ValueError) as error:
             raise LabError(f"line {line} is not JSON that can be read.") from error
-        records += [(line, record) for record in (value if isinstance(value, list) else [value])]
-        line += text.count("\n", blank.end(), position)
-    return reading_of([_record(*record) for record in records], "JSON", [])
+        entries.append(_record(line, record))
+        line += text.count("\n", gap.end(), position)
+    if text.lstrip().startswith("[") and not text.rstrip().endswith("]"):
+        raise LabError("its list is never closed, so the file may be cut short.")
+    return reading_of(entries, "JSON", [])
 
 
 def _record(line: int, record: Any) -> Entry:

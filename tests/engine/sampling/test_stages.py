@@ -6,7 +6,7 @@ from llmlab.engine import PRESETS, BadLogitsError, LabError, Sampler, sample
 from llmlab.engine.arrays import softmax
 from llmlab.engine.sampling import stages
 from llmlab.engine.sampling.bench import halfway_temperature, parse_scores
-from llmlab.engine.sampling.chain import Moment
+from llmlab.engine.sampling.chain import Moment, many_draws
 from llmlab.engine.sampling.draw import draw, mulberry32, tally, uniform
 from llmlab.engine.sampling.settings import parse_sampler
 
@@ -151,6 +151,11 @@ def test_xtc_keeps_the_least_likely_of_the_likely():
     assert survivors(np.log([0.5, 0.3, 0.15, 0.05]), xtc=1) == [2, 3]
 
 
+def test_xtc_tosses_its_coin_for_each_of_many_draws():
+    chances, counts = many_draws(np.log([0.5, 0.3, 0.15, 0.05]), Sampler(xtc=0.5), Moment(), 20_000)
+    assert chances == approx([0.25, 0.15, 0.45, 0.15]) and counts / 20_000 == approx(chances, abs=0.01)
+
+
 def test_xtc_acts_as_often_as_its_knob_says():
     acted = [sample(FIVE, Sampler(xtc=0.3), Moment(seed)).cut_by(0) == "XTC" for seed in range(2000)]
     assert np.mean(acted) == approx(0.3, abs=0.03)
@@ -169,7 +174,7 @@ def test_mulberry32_matches_javascript():
 
 
 def test_ten_thousand_draws():
-    assert tally(COUNTS, 1, 10_000).tolist() == [2143, 2052, 1238, 1267, 828, 841, 788, 453, 390]
+    assert tally(COUNTS, mulberry32(1, 10_000)).tolist() == [2143, 2052, 1238, 1267, 828, 841, 788, 453, 390]
 
 
 def test_a_draw_needs_a_sum_that_exceeds_its_number_and_never_takes_a_cut_token():

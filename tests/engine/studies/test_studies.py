@@ -98,5 +98,5 @@ def test_bfloat16_keeps_eight_bits_and_rounds_ties_to_even():
 
 def test_redundancy_is_the_change_of_the_loss(tiny):
     off = Experiment(tiny, "a", off="L1H0").ablation
-    intact, ablated = (finish(scoring(tiny, tiny.reference_text(), *how)).log_p.mean() for how in ((), (off,)))
+    intact, ablated = (finish(scoring(tiny, tiny.reference, *how)).log_p.mean() for how in ((), (off,)))
     assert table("redundancy").rows[2]["loss_change"] == approx(intact - ablated, abs=1e-4)

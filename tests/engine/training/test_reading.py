@@ -28,6 +28,7 @@ def read(name, text, encoding="utf-8"):
         ("a.csv", CSV.replace("\n", "\r")),
         ("a.csv", "My quiz,\n,\n" + CSV.replace("\n2", "\n\n,\n2")),
         ("a.csv", SEMICOLONS),
+        ("a.csv", "Term;Definition\n" + SEMICOLONS),
         ("a.csv", "Leaves, in water.;What is tea?\n4;2 + 2?\n"),
         ("a.csv", "sep=;\nq;a\n" + SEMICOLONS),
         ("a.tsv", SEMICOLONS.replace(";", "\t")),
@@ -47,6 +48,10 @@ def test_pairs_as_people_save_them(name, text, encoding):
 def test_what_is_passed_over_is_reported():
     assert read("a.csv", "My quiz\n" + CSV).notes == ("Passed over, as a title or header: line 1.",)
     assert read("a.csv", "q,a,level\nwhy?,because,1\n").notes == ("Columns not used: level.",)
+
+
+def test_a_pair_of_words_is_not_taken_for_a_header():
+    assert len(read("a.csv", "up,down\nfront,back\nhot,cold\n").corpus.pairs) == 3
 
 
 def test_russian_from_an_old_spreadsheet():
@@ -80,8 +85,11 @@ def test_a_second_answer_is_another_right_one():
         ("a.jsonl", '{"text": "a"}', "line 1 should look like"),
         ("a.txt", "q: one?\nq: two?\na: yes\n", "line 1 has the question 'one' but no answer"),
         ("a.txt", "q: one?\na: yes\ntwo?\na: no\n", "line 3 looks like a question"),
+        ("a.csv", "q,a\n" + 'why?,"so\n' + "how?,like this and like that\n" * 8000, "line 2 opens a quote"),
+        ("a.json", '[{"q": "a", "a": "b"},\n{"q": "c"}]', "line 2 should look like"),
+        ("a.json", '[{"q": "a", "a": "b"},\n', "never closed"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_a_doubtful_file_is_refused_with_the_line(name, text, message):
     with pytest.raises(LabError, match=message):

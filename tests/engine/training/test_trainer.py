@@ -123,6 +123,24 @@ def test_nothing_is_trained_over(words, message):
     assert status == 2 and message in error and contents("mine") == before
 
 
+def test_a_late_divergence_keeps_the_last_good_weights():
+    trainer = Trainer(Path("late"), plan(CORPUS, steps=100), CORPUS)
+    steps = trainer.run()
+    next(step for step in steps if step == 80)
+    before = contents("late")["model.safetensors"]
+    trainer.state.weights["0.up"][0, 0] = math.nan
+    with pytest.raises(LabError, match="diverged at step 81"):
+        next(steps)
+    assert contents("late")["model.safetensors"] == before
+
+
+def test_a_second_trainer_is_kept_out():
+    steps = Trainer(Path("busy"), plan(CORPUS), CORPUS).run()
+    next(steps)
+    assert "being trained already" in llmlab("train", "--out", "busy", "--resume")[2]
+    steps.close()
+
+
 def test_an_empty_folder_can_be_used():
     Path("empty").mkdir()
     assert trained("empty", steps=2) == trained("new", steps=2)

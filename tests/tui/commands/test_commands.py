@@ -12,7 +12,7 @@ from pytest import approx
 
 from llmlab.engine import Experiment, Sampler, generate, load
 from llmlab.tui.commands.main import COMMANDS
-from llmlab.tui.flags import command_for
+from llmlab.tui.export.shell import command_for
 from llmlab.tui.tables import to_csv
 from tests.support.commands import as_json, llmlab
 from tests.support.paths import CHECKPOINTS, CORPORA

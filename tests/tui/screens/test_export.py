@@ -29,7 +29,7 @@ async def test_each_kind_of_file_holds_the_run_and_keeps_the_prompt_as_text():
         assert tuple(int(row["id"]) for row in csv.DictReader(file)) == run.ids
     page = Path("llmlab.html").read_text("utf-8")
     embedded = json.loads(re.search('application/json">(.*?)</script>', page)[1])
-    assert "".join(embedded["prompt"]) == shown and "innerHTML" not in page
+    assert "".join(embedded["prompt"]) == shown and "innerHTML" not in page and str(CHECKPOINTS) not in page
     assert not re.search(r"https?:|src=|href=", page)
 
 
@@ -37,7 +37,7 @@ async def test_nothing_is_overwritten_unasked():
     Path("notes.txt").write_text("mine")
     async with using() as user:
         await user.enter("E", "text")
-        await user.enter("ctrl+u", "notes.txt")
+        await user.enter("ctrl+u", "notes")
         assert "notes.txt exists" in user.screen
         await user.press("enter")  # the safe choice is the first
         assert Path("notes.txt").read_text() == "mine"

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from pathlib import Path
 
 import pytest
@@ -222,6 +224,56 @@ async def test_the_map_switches_heads_and_layers_and_picks_the_strips():
         assert len(user.session.experiment.off) == 5 and Head(0, 1) in user.screens.lab.choices.rows[:4]
         fresh = generate(user.session.experiment.having(model=load("model")))
         assert user.session.experiment.ablate == "mean" and user.text == fresh.text
-        for measure in ("ablation", "direct", "induction", "previous", "share"):
+        for measure in ("induction", "previous", "share", "ablation", "direct"):
             await user.press("g")
             assert f"Heads · {measure}" in user.screen and "working" not in user.screen
+
+
+async def test_a_stop_cuts_that_answer_only():
+    async with using() as user:
+        user.session.stop_at(3)
+        await user.settle()
+        assert user.text == " sa"
+        await user.press("r")
+        assert user.text == " jupiter is the largest of all.\n"
+
+
+async def test_a_model_that_is_closed_leaves_memory_at_once():
+    async with using(copy_of(CHECKPOINTS / "gpt2")) as user:
+        await user.press("1 g left l ] l g ] down down down down down down down ] ]")
+        weights = weakref.ref(user.session.model.net)
+        gc.disable()
+        try:
+            await user.enter("m", "tiny")
+            assert weights() is None
+        finally:
+            gc.enable()
+
+
+async def test_undo_passes_a_model_that_is_gone_and_choosing_a_file_again_reads_it_again():
+    Path("words.txt").write_text("a b a b")
+    async with using() as user:
+        await user.enter("m", "words.txt")
+        Path("words.txt").write_text("c d c d")
+        await user.enter("m", "words.txt")
+        assert user.text.startswith(" d c")
+        await user.enter("m", "bigram")
+        Path("words.txt").unlink()
+        await user.press("u")
+        assert "skipped" in user.screen
+        await user.press("u u")
+        assert user.session.model.name == "tiny"
+
+
+async def test_j_jumps_to_where_a_loop_repeats_and_the_arrows_go_by_lines_in_the_text():
+    async with using("bigram", "--temperature", 0) as user:
+        await user.press("j")
+        assert "Step 5: ' coffee'" in user.screen and "repeat itself" in user.screen
+        await user.press("shift+tab down")
+        assert user.screens.lab.choices.cursor > 10
+
+
+async def test_typed_settings_add_to_those_that_are_set():
+    async with using("--temperature", 0) as user:
+        await user.enter("S", "dry 0.8")
+        assert user.session.experiment.sampler.changes() == {"temperature": 0, "dry": 0.8}

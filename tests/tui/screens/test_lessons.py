@@ -11,12 +11,12 @@ TITLES = {"strips": "Attention ·", "heads": "Heads", "stream": "Stream", "table
 OWN = """Rain
 ## first
 model: mine
-prompt: what is dew
+prompt: What is dew?
 say: It says {answer}
   with {p}.
 press: 1
 then: Now {answer}.
-claim: answer != was answer
+claim: answer != was answer; was known = 1
 sampler: temperature 0
 """
 
@@ -89,12 +89,13 @@ async def test_only_the_first_launch_offers_the_lessons():
         ("press: 1", "press: F13", "'F13' is not a key"),
         ("temperature 0", "temperature 500", "from 0 to 100"),
         ("press: 1", "screen: Kitchen", "screen must be one of"),
+        ("model: tiny", "model: nowhere", "no model 'nowhere'"),
         ("press: 1", "say: more", "say twice"),
         ("!= was", "unlike", "compares two things"),
         ("## first\n", "", "at least one step"),
     ],
 )
 def test_a_mistake_in_a_lesson_is_named(old, new, message):
-    Path("own.txt").write_text(OWN.replace(old, new))
+    Path("own.txt").write_text(OWN.replace("mine", "tiny").replace(old, new))
     with pytest.raises(LabError, match=message):
         read_lesson(Path("own.txt"))

@@ -35,7 +35,7 @@ STATES = {  # name: arguments, keys
     "lab-russian": ("tiny-ru", ""),
     "lab-bigram": ("bigram --temperature 0", ""),
     "lab-pretrained": (PRETRAINED, ""),
-    "lab-map": (PRETRAINED, "g g 1"),
+    "lab-map": (PRETRAINED, "h 1"),
     "editor": ("", "e"),
     "editor-refusal": ("", "e [ / ] enter"),
     "message": ("", "b"),

@@ -64,7 +64,7 @@ def test_no_colour_keeps_the_cursor_and_the_switches():
 def test_an_ascii_locale_gets_ascii_frames(env):
     with app(env=env) as terminal:
         terminal.expect("+- Stream", READY, "q quit")
-        for key, text in (("]", "Stages"), ("]", "Behind"), ("]", "Checkpoints")):
+        for key, text in (("]", "Stages"), ("]", "Measured on"), ("]", "Checkpoints")):
             terminal.send(key)
             terminal.expect(text)
             terminal.rest(0.1)

@@ -1,0 +1,113 @@
+"""Time and peak memory of what users do, through the commands and the app, on short and long inputs.
+
+python -m tests.benchmarks.everything [training] [soak]
+"""
+
+import asyncio
+import gc
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+from pathlib import Path
+from pydoc_data.topics import topics
+
+import psutil
+
+from llmlab.engine import load
+from tests.support.paths import CORPORA, GPT2, PYTHIA, SMOL
+from tests.support.soak import soak
+from tests.support.terminal import Terminal
+
+PROSE = "".join(topics.values())  # Python's own help: text that nothing here was tuned to
+
+
+def command(label, *words):
+    start = time.perf_counter()
+    with subprocess.Popen(["llmlab", *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        out = process.stdout.read().decode()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, words
+    result = out.split("After")[-1].splitlines()[0] if words[0] == "train" else ""
+    print(f"| {label} | {time.perf_counter() - start:.2f} s | {usage.ru_maxrss / 1000:.0f} MB |{result}", flush=True)
+
+
+def app(label, words, *steps):
+    """Each step is its name, its keys, and the text that shows it done."""
+    with Terminal("llmlab-tui", *words, answers=True) as terminal:
+        start = terminal.started
+        for name, keys, text in steps:
+            terminal.send(keys)
+            terminal.expect(text, seconds=300)
+            resident = psutil.Process(terminal.process.pid).memory_info().rss / 1e6
+            print(f"| {label}: {name} | {time.perf_counter() - start:.2f} s | {resident:.0f} MB |", flush=True)
+            terminal.rest()
+            start = time.perf_counter()
+
+
+def write_long_prompt():
+    model = load(GPT2)
+    Path("long.txt").write_text(model.decode(model.encode(" ".join(PROSE[40_000:50_000].split()))[:1000]))
+
+
+def models():
+    subprocess.run([sys.executable, "-c", "from tests.benchmarks.everything import *; write_long_prompt()"], check=True)
+    long = ("--prompt-file", "long.txt")
+    command("`generate tiny`", "generate", "tiny", "why does bread rise")
+    for name in ("ablation", "loop-cure"):
+        command(f"`study {name}`", "study", name)
+    for short, name in (("Pythia-70M", PYTHIA), ("GPT-2", GPT2), ("SmolLM2", SMOL)):
+        command(f"{short}: `generate`, 48 tokens", "generate", name, "The history of tea begins", "--top-p", 0.9)
+        command(f"{short}: `generate`, 1,000-token prompt", "generate", name, *long, "--max-tokens", 16)
+    command("GPT-2: `score`, 1,000 tokens", "score", GPT2, *long)
+    command("GPT-2: `lens`, 1,000 tokens", "lens", GPT2, *long)
+    command("GPT-2: `heads`, 5 tokens", "heads", GPT2, "The history of tea begins")
+    for name in ("induction", "redundancy"):
+        command(f"GPT-2: `study {name}`", "study", name, GPT2)
+    app("App, GPT-2", [GPT2], ("launch to the first bars", "", "Step 0"))
+    app(
+        "App, GPT-2, 1,000-token prompt",
+        [GPT2, *long, "--max-tokens", "16"],
+        ("launch to the whole answer", "", "cut at"),
+        ("score the prompt", "\x1b[D", "perplexity"),
+        ("a head off, with the intact model", "\x1b[C1", "KL"),
+    )
+
+
+def training():
+    names = sorted({word for word in PROSE.lower().split() if word.isalpha() and 4 < len(word) < 12})[::4][:400]
+    flat = " ".join(word for word in PROSE.lower().split() if word.isalpha())
+    pairs = (
+        f"q: what follows {name}?\na: {' '.join(flat[flat.index(name) :].split(None, 6)[1:6])}.\n" for name in names
+    )
+    Path("400.txt").write_text("".join(pairs))
+    library = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    strings = (text for path in library for text in path.read_text("utf-8").split('"""')[1::2])
+    Path("prose.txt").write_text((PROSE + "".join(strings))[:1_000_000])
+    command("40 pairs (`tiny`'s)", "train", CORPORA / "english.txt", "--out", "a")
+    command("400 pairs", "train", "400.txt", "--out", "b")
+    command("1 MB of Python's help and docstrings", "train", "prose.txt", "--text", "--out", "c")
+    command("`study ablation` on 400 pairs", "study", "ablation", "b")
+    command("`generate` from 1 MB as a bigram model", "generate", "prose.txt", "the")
+
+
+def long_soak():
+    def watch(done):
+        if done % 2000 == 0:
+            gc.collect()
+            print(
+                f"{done:6} actions: {psutil.Process().memory_info().rss / 1e6:.0f} MB", flush=True, file=sys.__stdout__
+            )
+
+    asyncio.run(soak(seed=7, count=20_000, watch=watch))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ |= {"XDG_STATE_HOME": scratch, "XDG_DATA_HOME": scratch, "PYTHONPATH": str(Path.cwd())}
+        os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+        os.chdir(scratch)
+        for part in sys.argv[1:] or ["models"]:
+            {"models": models, "training": training, "soak": long_soak}[part]()
