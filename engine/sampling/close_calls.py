@@ -53,4 +53,10 @@ def _surely_draws(trace: Trace, token: int, error: float) -> bool:
     logits = trace.final_logits
     probabilities = softmax(logits)
     start = float(probabilities.sum(where=logits > logits[token], dtype=np.float64))
-    return start + error < trace.u < start + float(probabilities[token]) - error
+    end = start + float(probabilities[token])
+
+    def drift(mass: float) -> float:
+        """The most that a running sum moves if its tokens all gain and the others all lose."""
+        return 2.3 * error * abs(mass * (1 - mass)) + 1e-6
+
+    return start + drift(start) < trace.u < end - drift(end)

@@ -52,9 +52,9 @@ PALETTES = {
         series=[26, 166, 29, 127, 100, 61],
     ),
     "basic": _PLAIN | {
-        "faint": "bright_black", "line": "bright_black", "band": "bold", "accent": "cyan", "mark": "yellow",
-        "bad": "red", "good": "green",
-        **_numbered("heat", ["blue", "blue", "cyan", "cyan", "green", "green", "yellow", "yellow"]),
+        # No grey: terminals with eight colours, and some themes, show it as the background.
+        "band": "bold", "accent": "cyan", "mark": "yellow", "bad": "red", "good": "green",
+        **_numbered("heat", ["none", "cyan", "cyan", "green", "green", "yellow", "yellow", "yellow"]),
         **_numbered("tint", ["none"] * 2 + ["underline"] * 2 + ["white on blue"] * 2 + ["black on cyan"] * 2),
         **_numbered("doubt", ["none"] * 2 + ["yellow"] * 3 + ["red"] * 3),
         **_numbered("series", ["cyan", "yellow", "green", "magenta", "red", "blue"]),

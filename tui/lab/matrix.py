@@ -5,7 +5,7 @@ from functools import partial
 from ..drawing.frames import Pane, more
 from ..drawing.inks import heat
 from ..drawing.marks import SHADE_STEPS, SHADES, shade
-from ..drawing.rows import Row, Span, choice, fit, window
+from ..drawing.rows import Row, Span, choice, clamp, fit, window
 from ..text import clip, left, token_text
 from .strips import Column, header, target_of
 from .view import View
@@ -22,9 +22,10 @@ def matrix_pane(view: View, width: int, height: int) -> Pane:
     head, total = view.choices.head, len(view.tokens)
     label = 3 if view.model.unit == "character" else 11
     room = width - label - ASIDE
-    size = max(1, min(room // max(total - 1, 1), 2 if view.model.unit == "character" else 8))
-    seen = window(total - 1, room // size, view.position - room // size // 2 + 4)
     shown = window(total - 1, height - 1, view.position - 1)
+    least, most = (1, 2) if view.model.unit == "character" else (2, 8)
+    size = clamp(room // max(shown.stop, 1), least, most)
+    seen = window(shown.stop, room // size, view.position - room // size // 2 + 4)
     texts = (token_text(view.label(at)) for at in seen)
     names = (text if len(text) <= size else clip(text.lstrip("·") or text, size + 1)[:-1] or text[:1] for text in texts)
     columns = [Column(at, name, size) for at, name in zip(seen, names, strict=True)]

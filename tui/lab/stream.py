@@ -45,9 +45,8 @@ def lay_out(run: Run, width: int) -> list[Line]:
         for part in piece.replace("\n", "\n\0").split("\0") if "\n" in piece else [piece]:
             text = visible(part, attached=used > 0)
             for chunk in chop_cells(text, width) if len(text) > width // 2 else [text]:
-                if used + cell_len(chunk) > width and not (
-                    chunk == "↵" and used > width and _has_room(lines[-1], width)
-                ):
+                joins = not chunk or (chunk == "↵" and _has_room(lines[-1], width))
+                if used + cell_len(chunk) > width and not joins:
                     lines.append([])
                     used = 0
                 lines[-1].append((position, chunk))

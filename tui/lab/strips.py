@@ -50,7 +50,7 @@ def header(view: View, columns: list[Column], marked: int) -> Row:
 def _scrolled(view: View, room: int) -> list[Column]:
     """From the answer's start if the cursor allows, and otherwise moving as little as possible."""
     total, position = len(view.tokens), view.position
-    least = 2 if view.model.unit == "character" and 2 * len(view.run.steps) <= room - 8 and room > 70 else 1
+    least = 2 if view.model.unit == "character" and 2 * len(view.run.steps) <= room and room > 70 else 1
     first = view.choices.first_column or view.start
     first = min(first if view.in_prompt else max(first, view.start), position)
     leading = columns_from(view, range(min(position + 2, total - 1), 0, -1), room, least)

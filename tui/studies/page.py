@@ -33,7 +33,7 @@ class StudiesPage(Page):
         self._lookups = [Lookup[Table](desk, "page"), Lookup[Table](desk, "beside")]
         self._kept: dict[tuple[str, Model], Table] = {}  # for the two models on show only
         self._side = self._row = self._case = 0
-        self._halted = False
+        self._halted = self._roomy = False
         self.withholds_finding = False  # while a lesson asks the learner to read the table
 
     def models(self) -> list[Model]:
@@ -73,7 +73,7 @@ class StudiesPage(Page):
             table = replace(table, finding="") if self.withholds_finding else table
             chosen = min(self._row, len(table.rows) - 1)
             rows, status = table_rows(table, chosen, self.focus == SIDES[side], self._pick_row, width, height)
-            legend = [[], *wrap(study.legend, width, "dim")] if width > 70 and not self.other else []
+            legend = [[], *wrap(study.legend, width, "dim")] if self._roomy else []
             return Pane(title, rows + legend, status, study.question if self.other else f"Measured on {model.name}.")
         if obstacle := study.obstacle(model) or (not self._halted and lookup.error):
             return Pane(title, wrap(f"{obstacle} m chooses another model.", width, "dim"))
@@ -100,9 +100,10 @@ class StudiesPage(Page):
 
     def draw(self, width: int, height: int) -> list[Row]:
         roomy, side = is_roomy(width, height), 38 if is_roomy(width, height) else 20
+        self._roomy = roomy  # then the list has no room for the legend, and the table has
         self._side = SIDES.index(self.focus) if self.focus in SIDES else self._side
         room, table = width - side, self.result()
-        needed = len(table.rows) + 7 + 2 * roomy if table else 12
+        needed = len(table.rows) + 7 + roomy * (2 + bool(self.other)) if table else 12
         top = clamp(needed, 8, height - 12) if roomy else needed if height - needed >= 6 and not self.other else height
 
         def table_frame(at: int, across: int, down: int) -> list[Row]:

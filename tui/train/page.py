@@ -83,23 +83,18 @@ class TrainPage(Page):
         if training is None:
             return self.frame("status", status, width, height)
         top = min(len(status(width - 4, 0).rows) + 2, 5) * (height >= 20)
-        bottom = 15 if roomy and not self.live else 7
+        bottom = 11 if roomy and not self.live else 7
         middle, left = height - top - bottom, width * 9 // 20
         step = None if self.live else split_checkpoint(self.session.model.name)[1]
         step = len(training.history.losses) if step is None and not self.live else step
-        return [
-            *(self.frame("status", status, width, top) if top else []),
-            *beside(
-                self.frame("loss", partial(loss_pane, training, step), left, middle),
-                self.frame(
-                    "checkpoints",
-                    partial(checkpoints_pane, training.history, step, self._open_step),
-                    width - left,
-                    middle,
-                ),
-            ),
-            *self.frame("live", partial(live_pane, training) if self.live else self._strips(), width, bottom),
-        ]
+        loss = partial(self.frame, "loss", partial(loss_pane, training, step))
+        listed = partial(self.frame, "list", partial(checkpoints_pane, training.history, step, self._open_step))
+        if roomy:
+            centre = loss(width, middle - (below := min(15, middle // 2))) + listed(width, below)
+        else:
+            centre = beside(loss(left, middle), listed(width - left, middle))
+        lowest = self.frame("live", partial(live_pane, training) if self.live else self._strips(), width, bottom)
+        return (self.frame("status", status, width, top) if top else []) + centre + lowest
 
     def stops(self) -> Sequence[str]:
         return ("",)

@@ -27,7 +27,7 @@ class Fields:
         return default if self.values.get(name) is None else self.values[name]
 
     def refusal(self, name: str, reason: str) -> LabError:
-        return LabError(f"The model's config sets {name} to {excerpt(json.dumps(self.get(name)))}: {reason}.")
+        return LabError(f"The model's config sets {name} to {excerpt(json.dumps(self.get(name)))[1:-1]}: {reason}.")
 
     def count(self, name: str, default: int | None = None, most: int = 2**24) -> int:
         value = self.get(name, default)

@@ -47,7 +47,7 @@ def fetching(name: str) -> Work[Path]:
     """Fetch only the files needed, the config first: what cannot be opened is refused before the weights."""
     config = yield from _small_file(name, CONFIG)
     if config is None:
-        raise LabError(f"{name} has no {CONFIG}, so it is not a transformers model.")
+        raise LabError(f"There is no folder {name}, and no public model of that name with a {CONFIG} on the hub.")
     check_fits(name, interpret(read_json(config))[1])
     if not (yield from _small_file(name, TOKENIZER)):
         raise LabError(f"{name} has no {TOKENIZER}, so text cannot be turned into tokens.")
@@ -71,7 +71,7 @@ class _Cancelled(BaseException):
 
 def _downloading(name: str, file: str) -> Work[Path | None]:
     """None if the repository has no such file. Closing this generator ends the transfer."""
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.logging import set_verbosity_error
     from tqdm import tqdm
 
@@ -104,24 +104,23 @@ def _downloading(name: str, file: str) -> Work[Path | None]:
     finally:
         cancelled = True
     error = result.exception()
-    if error and not isinstance(error, errors.RemoteEntryNotFoundError):
-        raise LabError(_explain(name, error)) from error
+    if error and (message := _explain(name, error)):
+        raise LabError(message) from error
     return None if error else Path(result.result())
 
 
-def _explain(name: str, error: BaseException) -> str:
+def _explain(name: str, error: BaseException) -> str | None:
+    """None if the file is merely absent. Mirrors say so with a bare 404, and the hub hides a private model by 401."""
     from huggingface_hub import errors
 
     cause = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else error
     status = getattr(getattr(cause, "response", None), "status_code", None)
     if isinstance(cause, errors.GatedRepoError):
-        message = f"{name} is gated. Accept its terms on huggingface.co, then run: hf auth login"
-    elif isinstance(cause, errors.HFValidationError) or status in (401, 404):
-        message = f"There is no folder {name}, and no public model of that name on the hub."
-    elif status:
-        message = f"The hub refused {name} (HTTP {status})."
-    elif isinstance(error, OSError) and error.strerror:
-        message = f"Cannot store {name} in {constants.HF_HUB_CACHE}: {error.strerror}."
-    else:
-        message = f"Cannot reach the hub, and {name} is not cached here ({cause or error})."
-    return message
+        return f"{name} is gated. Accept its terms on huggingface.co, then run: hf auth login"
+    if isinstance(cause, errors.HFValidationError) or status in (401, 404):
+        return None
+    if status:
+        return f"The hub refused {name} (HTTP {status})."
+    if isinstance(error, OSError) and error.strerror:
+        return f"Cannot store {name} in {constants.HF_HUB_CACHE}: {error.strerror}."
+    return f"Cannot reach the hub, and {name} is not cached here ({cause or error})."

@@ -20,7 +20,7 @@ class Hub(BaseHTTPRequestHandler):
         self.server.requests.append((self.command, file))
         errors = {"gated": (403, "GatedRepo"), "nobody": (404, "RepoNotFound")}
         missing = not path.exists() or (owner == "pickled" and file.endswith(".safetensors"))
-        status, code = errors.get(owner, (404, "EntryNotFound") if missing else (200, ""))
+        status, code = errors.get(owner, (404, "" if owner == "mirror" else "EntryNotFound") if missing else (200, ""))
         body = path.read_bytes() if status == 200 else b""
         if owner == "odd":
             body = body.replace(b'"gpt2"', b'"mamba"')
@@ -80,6 +80,10 @@ def test_a_refusal_names_its_cause_and_fetches_no_weights(hub, owner, message):
     result = llmlab("info", f"{owner}/gpt2")
     assert (result.returncode, result.stderr.count("\n")) == (2, 1) and message in result.stderr
     assert ("GET", "model.safetensors") not in hub.requests
+
+
+def test_a_mirror_may_answer_a_bare_404_for_an_optional_file(hub):
+    assert llmlab("info", "mirror/gpt2").returncode == 0
 
 
 def test_an_unreachable_hub_is_named():
