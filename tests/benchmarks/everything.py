@@ -21,6 +21,7 @@ from tests.support.paths import CORPORA, GPT2, PYTHIA, SMOL
 from tests.support.soak import soak
 from tests.support.terminal import Terminal
 
+LARGER = (("GPT-2 medium", f"{GPT2}-medium"), ("SmolLM2-360M", SMOL.replace("135M", "360M")))
 PROSE = "".join(topics.values())  # Python's own help: text that nothing here was tuned to
 
 
@@ -58,7 +59,7 @@ def models():
     command("`generate tiny`", "generate", "tiny", "why does bread rise")
     for name in ("ablation", "loop-cure"):
         command(f"`study {name}`", "study", name)
-    for short, name in (("Pythia-70M", PYTHIA), ("GPT-2", GPT2), ("SmolLM2", SMOL)):
+    for short, name in (("Pythia-70M", PYTHIA), ("GPT-2", GPT2), ("SmolLM2-135M", SMOL), *LARGER):
         command(f"{short}: `generate`, 48 tokens", "generate", name, "The history of tea begins", "--top-p", 0.9)
         command(f"{short}: `generate`, 1,000-token prompt", "generate", name, *long, "--max-tokens", 16)
     command("GPT-2: `score`, 1,000 tokens", "score", GPT2, *long)

@@ -73,7 +73,7 @@ def report(race, line, rounds):
         "during a GPT-2 sweep": {
             "command": gpt2,
             "keys": ("?", "\r"),
-            "set_up": [("", "cut at"), ("\x1b[Fg", "· abl")],
+            "set_up": [("", "cut at"), ("\x1b[Fgggg", "· abl")],
         },
         "while training": {"command": ("llmlab-tui",), "keys": "[]", "set_up": training},
     }

@@ -31,7 +31,7 @@ def _changes(model: TransformerModel, query: Query, token: int, by_mean: bool) -
 
 class Lookups:
     def __init__(self, desk: Desk, model: Model) -> None:
-        self.model, self._patience = model, patience_with(model) / 2
+        self.model, self._patience = model, patience_with(model) / 4
         self._step = Lookup[Step](desk, "step")
         self._intact = Lookup[closeups.Intact](desk, "intact")
         self._lens = Lookup[list[LensRow]](desk, "lens")

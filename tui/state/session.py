@@ -29,7 +29,7 @@ def opening_experiment(model: Model, **fields: Any) -> Experiment:
 
 
 def patience_with(model: Model) -> float:
-    return 0.02 if model.parameters < SMALL_MODEL else 0
+    return 0.012 if model.parameters < SMALL_MODEL else 0
 
 
 def _writing(experiment: Experiment) -> Generator[Run, None, Run]:
@@ -51,7 +51,7 @@ class Session:
         # As plain fields, so that the history does not keep large models in memory.
         self._past: deque[Fields] = deque(maxlen=UNDO_DEPTH)
         self._future: list[Fields] = []
-        self._start(experiment, 5 * patience_with(experiment.model))
+        self._start(experiment, 10 * patience_with(experiment.model))
 
     @property
     def model(self) -> Model:
