@@ -2,10 +2,12 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from rich.cells import cell_len, set_cell_size
 
 EIGHTHS = " ▏▎▍▌▋▊▉█"
+RESERVED = "\u2007"  # a blank cell that is never sent
 PICTURES = {"\n": "↵", "\t": "→"}
 
 
@@ -29,6 +31,15 @@ def visible(text: str, attached: bool = False) -> str:
     return text
 
 
+def reserving(text: str) -> str:
+    """A spacing mark, such as a Khmer vowel, takes a cell in some terminals and none in others. Keep one free."""
+    if text.isascii():
+        return text
+    return "".join(
+        c + RESERVED * (unicodedata.category(c) == "Mc" and after != RESERVED) for c, after in pairwise(f"{text} ")
+    )
+
+
 def visible_lines(text: str) -> str:
     return "\n".join(map(visible, text.split("\n")))
 
@@ -47,12 +58,12 @@ def clip(text: str, width: int) -> str:
 
 
 def left(text: str, width: int) -> str:
-    text = clip(text, width)
+    text = clip(reserving(text), width)
     return text + " " * (width - cell_len(text))
 
 
 def right(text: str, width: int) -> str:
-    text = clip(text, width)
+    text = clip(reserving(text), width)
     return " " * (width - cell_len(text)) + text
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from rich.cells import cell_len
 
 from ...engine.work import Work, finish
-from ..text import bar, clip, left, right, visible
+from ..text import RESERVED, bar, clip, left, reserving, right, visible
 
 Result = TypeVar("Result")
 BAR_WIDTH = 24
@@ -23,10 +23,10 @@ def print_json(value: dict[str, Any]) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> None:
     """`align` has an l or an r for each column. Cells must be visible text already."""
-    widths = [max(cell_len(row[at]) for row in (header, *rows)) for at in range(len(header))]
+    widths = [max(cell_len(reserving(row[at])) for row in (header, *rows)) for at in range(len(header))]
     for row in (header, *rows):
         cells = ((left if side == "l" else right)(c, w) for c, w, side in zip(row, widths, align, strict=True))
-        print("  ".join(cells).rstrip())
+        print("  ".join(cells).replace(RESERVED, "").rstrip())
 
 
 def meter(fraction: float, width: int = BAR_WIDTH) -> str:

@@ -2,8 +2,6 @@
 
 import re
 
-from rich.cells import cell_len
-
 from ..drawing.rows import Row, Span, clamp, window
 from ..text import visible
 
@@ -49,7 +47,7 @@ class Typing:
         first = max(self.caret - CONTEXT, 0) // CONTEXT * CONTEXT
         starts, used, last = [first], 0, min(self.caret + CONTEXT, len(self.text))
         for at in range(first, last):
-            used += cell_len(visible(self.text[at], attached=True))
+            used += Span(self.text[at]).width
             if self.text[at] == "\n" or used >= self._width - 2 or (self.text[at] == " " and used >= self._width - 12):
                 starts.append(at + 1)
                 used = 0

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rich.cells import cell_len, chop_cells, split_text
 
-from ..text import visible
+from ..text import reserving, visible
 
 Click = Callable[[], object]
 
@@ -16,7 +16,7 @@ class Span:
     __slots__ = ("click", "ink", "text", "width")
 
     def __init__(self, text: str, ink: str = "", click: Click | None = None) -> None:
-        self.text, self.ink, self.click = visible(text, attached=True), ink, click
+        self.text, self.ink, self.click = reserving(visible(text, attached=True)), ink, click
         self.width = len(self.text) if self.text.isascii() else cell_len(self.text)
 
 

@@ -15,7 +15,7 @@ from ...engine.transformer.config import Head, head_names
 from ..drawing.inks import style_of
 from ..drawing.rows import Row, clamp, text_of, width_of
 from ..drawing.segments import segments_of
-from ..text import token_text, visible, visible_lines
+from ..text import RESERVED, token_text, visible, visible_lines
 from ..wording import how_it_stopped
 from .shell import command_for
 
@@ -33,7 +33,7 @@ SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {terminal_width} {
 
 
 def as_text(rows: Sequence[Row]) -> str:
-    return "".join(text_of(row).rstrip() + "\n" for row in rows)
+    return "".join(text_of(row).replace(RESERVED, "").rstrip() + "\n" for row in rows)
 
 
 def as_svg(rows: Sequence[Row], theme: str) -> str:

@@ -10,7 +10,7 @@ from ..drawing.frames import Pane
 from ..drawing.marks import bar_over, divide
 from ..drawing.rows import Row, Span, choice, overlay, width_of, wrap
 from ..knobs import chain_text
-from ..text import counted, left, percent, quoted, token_text
+from ..text import counted, left, percent, quoted, reserving, token_text
 from .view import View
 
 
@@ -41,7 +41,7 @@ def _draw_line(view: View, step: Step, width: int) -> Row:
     line: Row = []
     arrow = min(int(step.moment.u * room), room - 1)
     for (token, _), cells in zip(survivors, divide([p for _, p in survivors], room), strict=True):
-        name, rule = token_text(view.model.label(token)), "━" if token == step.id else "─"
+        name, rule = reserving(token_text(view.model.label(token))), "━" if token == step.id else "─"
         spare, own_arrow = cells - 1 - cell_len(name), arrow - width_of(line) - 1
         # The name stands in the middle of its stretch, or beside the arrow if that is in the way.
         places = (at for at in (spare // 2, own_arrow + 1, own_arrow - cell_len(name)) if 0 <= at <= spare)

@@ -13,7 +13,7 @@ from ..drawing.frames import Pane, more
 from ..drawing.inks import doubt, tint
 from ..drawing.marks import progress
 from ..drawing.rows import Row, Span, clamp, window
-from ..text import clip, counted, left, percent, quoted, token_text, visible
+from ..text import clip, counted, left, percent, quoted, reserving, token_text, visible
 from ..wording import how_it_stopped
 from .view import View
 
@@ -43,7 +43,7 @@ def lay_out(run: Run, width: int) -> list[Line]:
         if piece == " " and used + len("".join(pieces[position + 1 : position + 16]).partition(" ")[0]) >= width:
             used = width  # the next word is spelt in letters, and would not fit
         for part in piece.replace("\n", "\n\0").split("\0") if "\n" in piece else [piece]:
-            text = visible(part, attached=used > 0)
+            text = reserving(visible(part, attached=used > 0))
             for chunk in chop_cells(text, width) if len(text) > width // 2 else [text]:
                 joins = not chunk or (chunk == "↵" and _has_room(lines[-1], width))
                 if used + cell_len(chunk) > width and not joins:
@@ -187,7 +187,7 @@ def tokens_pane(view: View, width: int, height: int) -> Pane:
     lines: list[list[tuple[int, str, int]]] = [[]]
     used, own = 0, 0
     for position, token in enumerate(view.tokens):
-        text = clip(token_text(view.model.label(token)), 24)
+        text = clip(reserving(token_text(view.model.label(token))), 24)
         size = max(cell_len(text), len(str(token))) + 1
         if used + size > width or position == view.start:
             lines.append([])

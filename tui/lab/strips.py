@@ -11,7 +11,7 @@ from ..drawing.frames import Pane
 from ..drawing.inks import heat
 from ..drawing.marks import column
 from ..drawing.rows import Row, Span, clamp, fit, inked, wrap
-from ..text import clip, left, quoted, token_text
+from ..text import clip, left, quoted, reserving, token_text
 from .view import View
 
 WIDEST_COLUMN = 12
@@ -25,7 +25,7 @@ class Column:
 
 
 def column_at(view: View, position: int, least: int = 1) -> Column:
-    text = clip(token_text(view.label(position)), WIDEST_COLUMN)
+    text = clip(reserving(token_text(view.label(position))), WIDEST_COLUMN)
     return Column(position, text, max(cell_len(text), least))
 
 

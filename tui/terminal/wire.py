@@ -6,9 +6,11 @@ Textual repaints whole regions without comparing them with the screen, which a s
 import re
 from collections.abc import Iterable, Sequence
 
-from rich.cells import cell_len
+from rich.cells import cell_len, split_graphemes
 from rich.segment import Segment
 from rich.style import Style
+
+from ..text import RESERVED
 
 Pen = tuple[str, str, str]  # the codes for attributes, foreground and background
 Run = tuple[int, str, Pen]  # column, text, pen
@@ -29,9 +31,21 @@ def _pen(style: Style | None) -> Pen:
     return attributes, front, ";".join(style.bgcolor.get_ansi_codes(foreground=False)) if style.bgcolor else "49"
 
 
+def _cell_by_cell(text: str, x: int) -> str:
+    """Blank the cells, then put each character in its own column, so that a wrong width shifts nothing else."""
+    output = [f"\x1b[{max(cell_len(text), 1)}X"]
+    for start, end, width in split_graphemes(text)[0]:
+        x += width
+        if DOUBTFUL.search(grapheme := text[start:end]):
+            output.append(f"{grapheme.replace(RESERVED, '')}\x1b[{x + 1}G")
+        else:
+            output.append(grapheme)
+    return "".join(output)
+
+
 def in_ascii(text: str) -> str:
     """The same width, for a terminal that shows nothing else."""
-    return "".join(c if c.isascii() else "?" * cell_len(c) for c in text.translate(ASCII))
+    return "".join(c if c.isascii() else "?" * cell_len(c) for c in text.translate(ASCII).replace(RESERVED, " "))
 
 
 class Wire:
@@ -60,9 +74,8 @@ class Wire:
                     )
                     output.append(f"\x1b[{';'.join(filter(None, codes))}m")
                     pen = wanted
-                # Blank doubtful text's cells first and place what follows afresh: an error then stays local.
                 doubtful = DOUBTFUL.search(text)
-                output.append(f"\x1b[{max(cell_len(text), 1)}X{text}" if doubtful else text)
+                output.append(_cell_by_cell(text, x) if doubtful else text)
                 at = None if doubtful else x + len(text)
         self._shown = rows
         return "".join([*output, "\x1b[0m"]) if output else ""

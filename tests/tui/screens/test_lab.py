@@ -7,6 +7,7 @@ import pytest
 from llmlab.engine import Head, generate, load
 from llmlab.tui.drawing.rows import width_of
 from llmlab.tui.keys import ALL, keys_on
+from llmlab.tui.text import RESERVED
 from tests.support.app import LARGE, using
 from tests.support.paths import CHECKPOINTS, copy_of
 
@@ -186,7 +187,7 @@ async def test_a_pasted_prompt_of_several_lines_is_text_and_keeps_the_grid():
         await user.paste(text)
         await user.press("enter")
         assert user.session.experiment.prompt == text.replace("\r", "")
-        assert "[/] \\x1b[31m↵" in user.screen and "你好 😀 ក្មេង" in user.screen
+        assert "[/] \\x1b[31m↵" in user.screen and "你好 😀 ក្មេង" in user.screen.replace(RESERVED, "")
         for keys in ("left left", "i", "v", "e"):
             await user.press(keys)
             assert {width_of(row) for row in user.bench.draw(80, 24)} == {80} and "\x1b" not in user.screen

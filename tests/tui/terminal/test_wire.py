@@ -38,6 +38,12 @@ def test_a_terminal_that_disagrees_on_a_width_keeps_the_edge_in_place():
     assert cells(data.replace("😀", "x"))[0][6].data == cells(data.replace("😀", "xxx"))[0][6].data == "│"
 
 
+@pytest.mark.parametrize("vowel", ["", "v"])
+def test_a_khmer_vowel_hides_nothing_whether_or_not_the_terminal_gives_it_a_cell(vowel):
+    data = encoded(Wire(), [[Span("ខាខា?", "dim"), Span("│", "line")]])
+    assert "".join(cell.data for cell in cells(data.replace("ា", vowel))[0][:6]) == f"ខ{vowel:1}ខ{vowel:1}?│"
+
+
 @given(st.text(st.characters(), max_size=20))
 def test_visible_text_holds_no_control_or_format_character(text):
     assert all(c.isprintable() or (c.isspace() and c > "\x9f" and c not in "\u2028\u2029") for c in visible(text))
