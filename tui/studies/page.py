@@ -35,6 +35,7 @@ class StudiesPage(Page):
         self._side = self._row = self._case = 0
         self._halted = self._roomy = False
         self.withholds_finding = False  # while a lesson asks the learner to read the table
+        self._choose_one_that_fits()
 
     def models(self) -> list[Model]:
         return [self.session.model] + ([self.other] if self.other else [])
@@ -142,6 +143,12 @@ class StudiesPage(Page):
         self._kept = {key: table for key, table in self._kept.items() if key[1] in self.models()}
         for lookup in self._lookups:
             lookup.clear()
+        self._choose_one_that_fits()
+
+    def _choose_one_that_fits(self) -> None:
+        fitting = (name for name in (self.study, "induction") if not STUDIES[name].obstacle(self.session.model))
+        if (study := next(fitting, self.study)) != self.study:
+            self.choose(study)
 
     def choose(self, study: str) -> None:
         self.study, self._row, self._case, self._halted = study, 0, 0, False

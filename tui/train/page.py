@@ -23,7 +23,7 @@ from ..page import Footer, Page, is_roomy
 from ..state.desk import Desk
 from ..state.session import Session
 from ..wording import exam_result
-from .panes import checkpoints_pane, live_pane, loss_pane, preview_pane
+from .panes import checkpoints_pane, forms_rows, live_pane, loss_pane, preview_pane
 from .process import Training
 
 TEXT_FILES = (".csv", ".tsv", ".jsonl", ".txt")
@@ -71,7 +71,7 @@ class TrainPage(Page):
             text = f"{name} stopped at step {len(training.history.losses):,}. Space goes on; {own}"
         else:
             text = f"How {name} learnt. ↑ ↓ step through it; {own}"
-        return Pane("Train", wrap(text, width, "soft"))
+        return Pane("Train", wrap(text, width, "soft") + ([] if training else forms_rows()))
 
     def draw(self, width: int, height: int) -> list[Row]:
         if self.picked:

@@ -111,3 +111,17 @@ def preview_pane(reading: Reading, recipe: Recipe, size: str, first: int, width:
         rows += [[Span(lines[at][:width], "dim")] for at in shown]
     status = more(shown, len(corpus.pairs)) if corpus.pairs else "its last tenth is held out"
     return Pane("What was read", rows, status, "Enter starts. z changes the size.")
+
+
+def forms_rows() -> list[Row]:
+    """What a file may look like."""
+    forms = {
+        "CSV or TSV": ["question,answer", "what is dew?,water on morning grass"],
+        "JSON Lines": ['{"question": "what is dew?", "answer": "water on grass"}'],
+        "marked text": ["q: what is dew?", "a: water on morning grass"],
+        "plain text": ["any prose, in any script"],
+    }
+    rows: list[Row] = []
+    for name, lines in forms.items():
+        rows += [[], *([Span(f"{name * (at == 0):14}", "accent"), Span(line, "dim")] for at, line in enumerate(lines))]
+    return rows

@@ -241,7 +241,7 @@ async def test_a_stop_cuts_that_answer_only():
 
 async def test_a_model_that_is_closed_leaves_memory_at_once():
     async with using(copy_of(CHECKPOINTS / "gpt2")) as user:
-        await user.press("1 g left l ] l g ] down down down down down down down ] ]")
+        await user.press("1 g left l ] l g ] down ] ]")
         weights = weakref.ref(user.session.model.net)
         gc.disable()
         try:

@@ -53,6 +53,12 @@ async def test_an_answer_behind_a_study_opens_in_the_lab_with_the_same_head_off(
         assert (user.text, user.session.experiment.off) == (case.text, {Head(0, 1)})
 
 
+async def test_the_studies_open_on_one_that_fits_the_model():
+    async with using(CHECKPOINTS / "gpt2") as user:
+        await user.press("] ]")
+        assert "of 8 heads copy" in user.words
+
+
 async def test_a_study_can_be_stopped_and_started_again():
     async with using() as user:
         await user.press("] ] down down down")
