@@ -33,6 +33,7 @@ def _compact(model: Model, width: int, height: int, lines: int, focus: str, spot
     rest = height - stream
     strips = 7 if rest >= 15 or spotlight == "strips" else 0
     strips += 4 * (rest >= 25)
+    strips = rest if rest - strips < 4 else strips  # no room is left for the bars
     tall = focus if focus in ("knobs", "lens") or (focus == "heads" and many) else ""
     if tall:
         side = 38

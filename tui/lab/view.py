@@ -83,7 +83,7 @@ class View:
 
     @cached_property
     def position(self) -> int:
-        return max(1, min(self.start + self.choices.cursor, len(self.tokens) - 1))
+        return min(max(self.start + self.choices.cursor, 1), len(self.tokens) - 1)
 
     @property
     def in_prompt(self) -> bool:

@@ -8,7 +8,7 @@ from llmlab.engine import Head, generate, load
 from llmlab.tui.drawing.rows import width_of
 from llmlab.tui.keys import ALL, keys_on
 from llmlab.tui.text import RESERVED
-from tests.support.app import LARGE, using
+from tests.support.app import LARGE, SMALL, using
 from tests.support.paths import CHECKPOINTS, copy_of
 
 
@@ -278,3 +278,13 @@ async def test_typed_settings_add_to_those_that_are_set():
     async with using("--temperature", 0) as user:
         await user.enter("S", "dry 0.8")
         assert user.session.experiment.sampler.changes() == {"temperature": 0, "dry": 0.8}
+
+
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+async def test_every_pane_can_be_drawn_before_the_first_token_of_a_one_token_prompt(size):
+    async with using(CHECKPOINTS / "gpt2", "--prompt", "a", size=size) as user:
+        user.session.abandon()
+        await user.press("h g g g g g l v down i escape left right end down enter j c c w ] l ] ] ] shift+tab down")
+        assert "stopped" in user.screen
+        await user.press("s")
+        assert user.session.run.stop
