@@ -49,7 +49,7 @@ def prompt_attention(
 
 
 def intact_at(run: Run, position: int, step: Step) -> Work[Intact]:
-    ahead = run.ids[max(position - len(run.prompt_ids), 0) : -1] if position >= len(run.prompt_ids) else ()
+    ahead = run.ids[position - len(run.prompt_ids) : -1] if position >= len(run.prompt_ids) else ()
     prediction = yield from run.experiment.model.predict(query_at(run, position, INTACT), ahead)
     return Intact(softmax(prediction.logits), divergence(prediction.logits, step.logits))
 

@@ -89,8 +89,8 @@ class Lookups:
             block = min(view.position, view.start - 1) // BLOCK
             positions = range(max((block - 1) * BLOCK, 1), min((block + 2) * BLOCK, view.start))
             wanted = (closeups.query_at(view.run, view.start), tuple({*choices.rows, choices.head}), positions)
-            self._attention.want(wanted, partial(closeups.prompt_attention, model, *wanted), self._patience)
-            view.prompt_rows = self._attention.value or {} if self._attention.fresh else {}
+            fetch = partial(closeups.prompt_attention, model, *wanted)
+            view.prompt_rows = self._attention.want(wanted, fetch, self._patience) or {}
         if "map" in panes:
             view.head_values = self._head_values(model, view, token)
         elif panes:

@@ -38,6 +38,7 @@ class SamplerPage(KnobPage):
         self.focus, self.draws, self.follows_lab = "knobs", 10, False
         self.set_logits(OPENING_LOGITS)
         self._bench: tuple[object, Bench] | None = None
+        self._experiments: tuple[object, list[list[Experiment]]] | None = None
         self._settings, self._cell = USUAL_SETTINGS, (0, 0)
         self._curves, self._answers = Lookup[Curves](desk, "curves"), Lookup[Answers](desk, "page")
 
@@ -62,9 +63,11 @@ class SamplerPage(KnobPage):
         return self._bench[1]
 
     def _grid(self) -> tuple[list[list[Experiment]], Answers]:
-        base = self.session.experiment.having(sampler=Sampler())
-        experiments = grid(base, self._settings)
-        answers = self._answers.want((base, self._settings), partial(answering, experiments), patience_with(base.model))
+        wanted = self.session.experiment, self._settings
+        if self._experiments is None or self._experiments[0] != wanted:  # each one tokenises the prompt
+            self._experiments = wanted, grid(*wanted)
+        experiments, patience = self._experiments[1], patience_with(self.session.model)
+        answers = self._answers.want(tuple(map(tuple, experiments)), partial(answering, experiments), patience)
         return experiments, answers or self._answers.progress or {}
 
     def answers(self) -> Answers:
@@ -137,7 +140,7 @@ class SamplerPage(KnobPage):
 
     def forget_model(self) -> None:
         self._answers.clear()
-        self._bench = None
+        self._bench = self._experiments = None
 
     def _move_cell(self, rows: int, columns: int) -> None:
         self._cell = clamp(self._cell[0] + rows, 0, len(self._settings) - 1), clamp(self._cell[1] + columns, 0, 2)
