@@ -1,6 +1,7 @@
 """Long computations are generators. Between two yields the caller may show progress, or walk away."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -35,9 +36,10 @@ def at_once(function: Callable[[], Result]) -> Work[Result]:
 
 def finish(work: Generator[Progress, None, Result], on_progress: Callable[[Progress], object] = id) -> Result:
     """Do all of the work now."""
-    while True:
-        try:
-            on_progress(next(work))
-        except StopIteration as done:
-            result: Result = done.value
-            return result
+    with closing(work):  # on Ctrl+C too, it may have something to clear away
+        while True:
+            try:
+                on_progress(next(work))
+            except StopIteration as done:
+                result: Result = done.value
+                return result

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from llmlab.engine import load
+from tests.support.hub import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -33,3 +34,13 @@ def private_home(tmp_path, monkeypatch, request):
 @pytest.fixture
 def tiny():
     return load("tiny")
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with serving() as server:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        for name in ("HF_HUB_OFFLINE", "HF_TOKEN", "HF_HUB_ETAG_TIMEOUT"):
+            monkeypatch.delenv(name, raising=False)
+        yield server

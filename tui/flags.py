@@ -1,20 +1,22 @@
 """The flags that the app and the commands share, and the way from flags to an experiment."""
 
 import argparse
+import json
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..engine.errors import LabError, excerpt
-from ..engine.files import MAX_TEXT_BYTES, decode, read_text
-from ..engine.generation.experiment import MAX_TOKENS, SEED
+from ..engine.files import MAX_TEXT_BYTES, Remark, decode, read_text
+from ..engine.generation.experiment import MAX_TOKENS, SEED, check_date
 from ..engine.sampling.settings import KNOBS, ORDERS, PRESETS, SCOPES, Knob, Sampler
 from ..engine.transformer.ablation import ABLATIONS
 from ..engine.transformer.config import parse_heads
 
-EXPERIMENT_FIELDS = ("seed", "off", "ablate", "forced", "max_tokens", "bos", "chat")
+EXPERIMENT_FIELDS = ("seed", "off", "ablate", "forced", "max_tokens", "bos", "chat", "date")
 
 
 class Parser(argparse.ArgumentParser):
@@ -41,6 +43,15 @@ class Version(argparse.Action):
 
         print(f"llmlab {version('llmlab-tui')}")
         parser.exit()
+
+
+class Once(argparse.Action):
+    """For a flag that names a thing. A later setting overrides an earlier one, but a second thing would be lost."""
+
+    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, *_: Any) -> None:
+        if getattr(args, self.dest) not in (None, value):
+            raise argparse.ArgumentError(self, "it is given twice, and takes one value")
+        setattr(args, self.dest, value)
 
 
 def add_version(parser: Parser) -> None:
@@ -80,15 +91,35 @@ def add_sampler_flags(parser: Parser) -> None:
 def add_model_flags(parser: Parser, writes: bool = False) -> None:
     group = parser.add_argument_group("model")
     switch = argparse.BooleanOptionalAction
-    group.add_argument("--prompt-file", type=Path, metavar="FILE", help="read the prompt from a file")
+    group.add_argument("--prompt-file", action=Once, type=Path, metavar="FILE", help="read the prompt from a file")
+    json_help = "the prompt as a JSON string, which can hold any character: '\"one\\\\ntwo\"'"
+    group.add_argument("--prompt-json", action=Once, type=checked(_json_string), metavar="JSON", help=json_help)
+    add_encoding(group)
     group.add_argument("--bos", action=switch, help="put the start token first (default: as its tokenizer does)")
     group.add_argument("--chat", action=switch, help="apply the model's chat template")
-    group.add_argument("--off", type=checked(parse_heads), metavar="HEADS", help="switch heads off: L0H1,L1H0")
+    date_help = "what a chat template prints as today: 2026-03-31"
+    group.add_argument("--date", type=checked(check_date), help=date_help)
+    group.add_argument("--fingerprint", metavar="CODE", help="say so if the model's is another; llmlab info shows it")
+    off_help = "switch heads off: L0H1,L1H0"
+    group.add_argument("--off", action="extend", type=checked(parse_heads), metavar="HEADS", help=off_help)
     group.add_argument("--ablate", choices=ABLATIONS, help="what stands in for a head that is off (default: zero)")
     if writes:
         add_knob(group, MAX_TOKENS)
         force_help = "take these token ids at these steps: 1:24,5:3"
-        group.add_argument("--force", dest="forced", type=checked(_forced), metavar="STEP:ID", help=force_help)
+        group.add_argument(
+            "--force", dest="forced", action="extend", type=checked(_forced), metavar="STEP:ID", help=force_help
+        )
+
+
+def add_encoding(group: Any) -> None:
+    group.add_argument("--encoding", metavar="NAME", help="that of the file, such as cp1250 (default: detected)")
+
+
+def _json_string(text: str) -> str:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), str):
+            return value
+    raise LabError(f"{excerpt(text)} should be a JSON string, in double quotes.")
 
 
 def _forced(text: str) -> tuple[tuple[int, int], ...]:
@@ -106,18 +137,21 @@ def sampler_from(args: argparse.Namespace, base: Sampler) -> Sampler:
     return (PRESETS[preset].sampler if preset else base).having(**_given(args, list(vars(base))))
 
 
-def fields_from(args: argparse.Namespace) -> dict[str, Any]:
+def fields_from(args: argparse.Namespace, on_guess: Remark) -> dict[str, Any]:
     """The fields of an experiment that flags have set, the sampler aside."""
     fields = _given(args, ("prompt", *EXPERIMENT_FIELDS))
-    if args.prompt_file and "prompt" in fields:
-        raise LabError("Give a prompt or --prompt-file, not both.")
-    if args.prompt_file:
-        fields["prompt"] = prompt_in(args.prompt_file)
+    if len(_given(args, ("prompt", "prompt_file", "prompt_json"))) > 1:
+        raise LabError("Give one of a prompt, --prompt-file and --prompt-json, not several.")
+    if args.prompt_json is not None:
+        fields["prompt"] = args.prompt_json
+    elif args.prompt_file:
+        fields["prompt"] = prompt_in(args.prompt_file, on_guess, args.encoding)
     elif fields.get("prompt") == "-":
-        fields["prompt"] = decode(sys.stdin.buffer.read(MAX_TEXT_BYTES + 1), "The input").removesuffix("\n")
+        piped = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1) if sys.stdin else b""
+        fields["prompt"] = decode(piped, "The input", args.encoding, on_guess).removesuffix("\n")
     return fields
 
 
-def prompt_in(path: Path) -> str:
+def prompt_in(path: Path, on_guess: Remark, encoding: str | None = None) -> str:
     """The newline that closes a file's last line is no part of the prompt."""
-    return read_text(path).removesuffix("\n")
+    return read_text(path, encoding, on_guess).removesuffix("\n")

@@ -6,23 +6,23 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 
 from ..engine.errors import LabError
 from ..engine.sampling.settings import Sampler
 from .commands.experiments import open_model
 from .drawing.inks import THEMES
-from .flags import Parser, add_model_flags, add_sampler_flags, add_version, fields_from, sampler_from
+from .flags import Once, Parser, add_model_flags, add_sampler_flags, add_version, fields_from, sampler_from
 from .lessons.format import find_lesson
 from .program import run_program
 from .state import saved
 from .state.session import OPENING_SAMPLER, opening_experiment
+from .wording import remarks_on
 from .workbench import Opening
 
 EXAMPLES = """examples:
   llmlab-tui
   llmlab-tui tiny --prompt "what is a token" --off L1H0
-  llmlab-tui openai-community/gpt2 --preset chat
+  llmlab-tui gpt2 --preset chat
   llmlab-tui --lesson 2
   llmlab-tui --resume"""
 
@@ -31,9 +31,9 @@ def build_parser() -> Parser:
     parser = Parser(prog="llmlab-tui", description="A laboratory for language models in the terminal.", epilog=EXAMPLES)
     add_version(parser)
     parser.add_argument("model", metavar="MODEL", nargs="?", help="see llmlab models (default: tiny)")
-    parser.add_argument("--prompt", metavar="TEXT", help="- reads it from standard input")
+    parser.add_argument("--prompt", action=Once, metavar="TEXT", help="- reads it from standard input")
     parser.add_argument("--resume", action="store_true", help="return to the last experiment")
-    parser.add_argument("--lesson", metavar="FILE", help="a lesson's file, or the number of a bundled one")
+    parser.add_argument("--lesson", action=Once, metavar="FILE", help="a lesson's file, or the number of a bundled one")
     parser.add_argument("--theme", choices=THEMES, help="default: dark")
     parser.add_argument("--ascii", action="store_true", help="draw with ASCII only, as in an ASCII locale")
     add_model_flags(parser, writes=True)
@@ -42,7 +42,8 @@ def build_parser() -> Parser:
 
 
 def opening_from(args: Namespace) -> Opening:
-    fields, notice = fields_from(args), ""
+    remarks: list[str] = []
+    fields = fields_from(args, remarks.append)
     lesson = None if args.lesson is None else find_lesson(args.lesson)
     if args.resume and args.model:
         raise LabError("--resume reopens the model that it saved. Leave out one of the two.")
@@ -51,17 +52,20 @@ def opening_from(args: Namespace) -> Opening:
             if not (files := saved.session_files()):
                 raise LabError("No session has been saved yet.")
             stored, view = saved.read(files[0])
-            experiment = saved.rebuild(open_model(stored["model"]), stored)
+            experiment = stored.rebuild(open_model(stored.address, args.encoding))
         except LabError as error:
-            notice = f"Could not resume. {error}"
+            remarks.append(f"Could not resume. {error}")
         else:
             fields = {"forced": ()} | fields if fields.keys() & {"prompt", "bos", "chat"} else fields
             experiment = experiment.having(sampler=sampler_from(args, experiment.sampler), **fields)
-            return Opening(experiment, view, lesson=lesson, is_usual=False)
+            notice = " ".join(remarks + remarks_on(experiment.model, stored.fingerprint))
+            # With another prompt it is another session, and the old one stays.
+            return Opening(experiment, view, notice, lesson, False, None if "prompt" in fields or lesson else files[0])
     # Sampler flags mean the same here as in the commands: whatever is not given is neutral.
     flagged = args.preset or any(getattr(args, name) is not None for name in vars(OPENING_SAMPLER))
     sampler = sampler_from(args, Sampler()) if flagged else OPENING_SAMPLER
-    experiment = opening_experiment(open_model(args.model or "tiny"), sampler=sampler, **fields)
+    experiment = opening_experiment(open_model(args.model or "tiny", args.encoding), sampler=sampler, **fields)
+    notice = " ".join(remarks + remarks_on(experiment.model, args.fingerprint))
     return Opening(experiment, notice=notice, lesson=lesson, is_usual=not (args.model or fields or flagged))
 
 
@@ -72,7 +76,7 @@ def _needs_ascii() -> bool:
 
 def _attach_terminal(prompt_was_piped: bool) -> None:
     if prompt_was_piped and sys.stderr.isatty() and not sys.stdin.isatty():
-        os.dup2(os.open(Path(os.ttyname(2)), os.O_RDONLY), 0)
+        os.dup2(os.open("CONIN$", os.O_RDWR) if sys.platform == "win32" else os.open(os.ttyname(2), os.O_RDONLY), 0)
     if not (os.isatty(0) and sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
         raise LabError("The app needs a terminal. Over SSH use ssh -t; without a screen use the llmlab command.")
 

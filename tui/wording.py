@@ -18,6 +18,12 @@ def how_it_stopped(run: Run) -> str:
     }[run.stop]
 
 
+def remarks_on(model: Model, fingerprint: str | None = None) -> list[str]:
+    """`fingerprint` is the one that the model had when an experiment was saved."""
+    changed = [f"The files of {model.name} have changed since this experiment was saved, so its result may differ."]
+    return [*model.remarks, *(changed if fingerprint and fingerprint != model.fingerprint else [])]
+
+
 def shape_of(model: Model) -> str:
     if not model.heads:
         return f"{counted(model.vocabulary, 'word')}, {counted(model.parameters, 'pair')}"

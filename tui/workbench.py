@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from ..engine.errors import LabError, excerpt
@@ -36,6 +37,7 @@ class Opening:
     notice: str = ""
     lesson: Lesson | None = None
     is_usual: bool = True  # nothing in it is the user's own, so there is nothing to save yet
+    resumed: Path | None = None  # the session's file
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Workbench:
         self.tutor = Tutor(self.screens)
         self.theme, self.size = THEMES[0], (80, 24)
         self._rows: list[Row] = []
-        self._file, self._unsaved, self._can_save = saved.new_session_file(), False, True
+        self._file, self._unsaved, self._can_save = saved.SessionFile(opening.resumed), False, True
         self._offers_lessons = opening.is_usual and not opening.lesson and not saved.session_files()
         self.session.on_change = self._save_soon
         self._restore(opening.view)
@@ -153,7 +155,7 @@ class Workbench:
         self._unsaved = False
         view = {"screen": self.screens.current.name, "cursor": self.screens.lab.choices.cursor, "theme": self.theme}
         try:
-            saved.save(self._file, self.session.experiment, view)
+            self._file.save(self.session.experiment, view)
         except LabError as error:
             if self._can_save:
                 self._can_save = False
@@ -168,8 +170,9 @@ class Workbench:
 
     def shut(self) -> None:
         with suppress(LabError, OSError):
-            if self._unsaved or self._file.exists():
+            if self._unsaved or self._file.path.exists():
                 self._save()
+                self._file.clear_others()
         self.screens.train.shut()
         self.desk.shut()
 
@@ -180,7 +183,7 @@ class Workbench:
         self.screens.show(names[(names.index(self.screens.current.name) + int(direction)) % len(names)])
 
     def do_models(self) -> None:
-        self.desk.open(model_chooser("Models", self.session.model.name, self.session.open_model))
+        self.desk.open(model_chooser("Models", self.session.model.address, self.session.open_model))
 
     def do_checkpoint(self, direction: str) -> None:
         self.session.open_checkpoint(self.session.checkpoint_away(int(direction)))
@@ -192,16 +195,18 @@ class Workbench:
         self.session.redo()
 
     def do_sessions(self) -> None:
-        def reopen(fields: saved.Fields) -> None:
+        def reopen(stored: saved.Stored) -> None:
             self.session.with_model(
-                fields["model"], lambda model: self.screens.open_in_lab(saved.rebuild(model, fields))
+                stored.address, lambda model: self.screens.open_in_lab(self.session.rebuild(stored, model))
             )
 
         options = []
         for path in saved.session_files():
             with suppress(LabError):
-                fields, _ = saved.read(path)
-                options.append(Option(excerpt(fields["prompt"]), partial(reopen, fields), fields["model"]))
+                stored, _ = saved.read(path)
+                options.append(
+                    Option(excerpt(stored.fields["prompt"]), partial(reopen, stored), stored.fields["model"])
+                )
         if not options:
             raise LabError("No session has been saved yet.")
         self.desk.open(Chooser("Earlier sessions, newest first", options))

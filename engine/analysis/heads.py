@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, Tokens
 from ..errors import LabError, excerpt
-from ..models.model import Model, TransformerModel
+from ..models.model import Model, TransformerModel, check_unicode
 from ..sampling.draw import mulberry32
 from ..transformer.cache import Cache
 from ..transformer.config import Head
@@ -19,14 +19,15 @@ REPEAT_LENGTH = 50
 REPEATED_TEXTS = 4  # on one alone, a score varies by about 0.02
 
 
-def single_token(model: Model, text: str, before: Tokens) -> int:
+def single_token(model: Model, text: str) -> int:
     """The token that a user means by a text such as " Mary"."""
-    ids = model.encode(text)
-    exact = [token for token in (*ids, *model.encode(text.lstrip(" "))) if model.decode((token,), before) == text]
-    if len(ids) != 1 and not exact:
+    check_unicode(text)
+    token = model.token_spelt(text)
+    if token is None:
+        ids = model.encode(text)
         pieces = ", ".join(excerpt(model.label(token)) for token in ids[:6])
-        raise LabError(f"{excerpt(text)} is {len(ids)} tokens ({pieces}); a target must be one.")
-    return (exact or ids)[0]
+        raise LabError(f"{excerpt(text)} is not one token, as a target must be. It is cut into: {pieces or 'nothing'}.")
+    return token
 
 
 def ablation_effects(

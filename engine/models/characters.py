@@ -6,7 +6,7 @@ from ..arrays import Tokens
 from ..errors import LabError
 from ..transformer.weights import Transformer
 from .corpus import Corpus, tidy_question
-from .model import Focus, Prompt, TransformerModel
+from .model import Focus, Framing, Prompt, TransformerModel
 
 ANSWER_LIMIT = 60
 
@@ -39,13 +39,13 @@ class CharacterModel(TransformerModel):
             raise LabError(f"{named} {'are' if strangers[1:] else 'is'} not in {self.name}'s alphabet. {hint}")
         return tuple(self._ids[character] for character in text)
 
-    def frame(self, text: str, bos: bool | None, chat: bool, whole: bool) -> Prompt:
-        if whole or not self.corpus.pairs:
-            return Prompt.plain(self.encode(text))
+    def frame(self, text: str, framing: Framing) -> Prompt:
+        if framing.whole or not self.corpus.pairs:
+            return super().frame(text, framing)
         question = tidy_question(text)
         if not question:
             raise self.empty_prompt()
-        ids = self.encode(self.corpus.prompt(question))
+        ids = self.encode(self.corpus.prompt(question) + framing.after)
         start = len(self.corpus.markers[0]) + len(": ")
         stop = start + len(question)
         return Prompt(ids, (Focus("the question", start, stop), Focus("the question with ?↵", start, stop + 2)))

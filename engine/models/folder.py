@@ -10,6 +10,7 @@ from ..transformer.config import Config
 from ..transformer.weights import assemble, shapes
 from .characters import CharacterModel
 from .corpus import Corpus, Pair
+from .fingerprint import fingerprint_of
 from .tensors import read_all
 
 FORMAT, VERSION = "llmlab", 1
@@ -87,5 +88,7 @@ def open_folder(name: str, folder: Path, step: int | None = None) -> CharacterMo
     if step is not None and step not in steps:
         raise LabError(f"There is no checkpoint {name}. The steps kept are {', '.join(map(str, steps))}.")
     config = recipe.config(corpus)
-    arrays = read_all(folder / WEIGHTS if step is None else checkpoint_path(folder, step), shapes(config))
-    return CharacterModel(name, assemble(config, arrays), corpus, steps)
+    weights = folder / WEIGHTS if step is None else checkpoint_path(folder, step)
+    model = CharacterModel(name, assemble(config, read_all(weights, shapes(config))), corpus, steps)
+    model.fingerprint = fingerprint_of([folder / CONFIG, weights])
+    return model

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..arrays import Tokens
 from ..errors import LabError
@@ -12,6 +13,9 @@ from ..transformer.config import Config, Head
 from ..transformer.memory import Memory, Prediction, Query
 from ..transformer.weights import Transformer, shapes
 from ..work import Work
+
+if TYPE_CHECKING:
+    from .addresses import Address
 
 MAX_PROMPT_CHARACTERS = 200_000
 
@@ -32,15 +36,30 @@ class Prompt:
 
     ids: Tokens
     foci: tuple[Focus, Focus]  # the usual one, and the one behind the switch
+    remark: str = ""  # for the user, where it is not framed as was asked
 
     @classmethod
-    def plain(cls, ids: Tokens) -> "Prompt":
+    def plain(cls, ids: Tokens, remark: str = "") -> "Prompt":
         without_first = Focus("the prompt, first token aside", 1, len(ids), skips_first=True)
-        return cls(ids, (Focus("the prompt", 0, len(ids)), without_first))
+        return cls(ids, (Focus("the prompt", 0, len(ids)), without_first), remark)
+
+
+@dataclass(frozen=True)
+class Framing:
+    """What is put around a prompt's text."""
+
+    bos: bool | None = None
+    chat: bool = False
+    date: str | None = None  # for a chat template that prints one
+    whole: bool = False  # the text is fed as it is, and not as a question
+    after: str = ""  # the answer so far. It is cut into tokens together with the prompt
 
 
 class Model(ABC):
-    name: str  # `load(name)` opens it again
+    name: str  # for screens and exports
+    address: "Address"  # opens it again, from any working folder
+    fingerprint = ""  # changes when its files do
+    remarks: tuple[str, ...] = ()  # for the user, on how it was read
     kind: str
     unit: str  # what one token is: "character", "word" or "token"
     vocabulary: int
@@ -51,9 +70,11 @@ class Model(ABC):
     heads: tuple[Head, ...] = ()
     start_token: int | None = None
     has_chat_template = False
+    why_no_template = ""
+    prints_date = False  # its chat template does
 
     def __repr__(self) -> str:
-        return f"load({self.name!r})"
+        return f"<Model {self.name}>"
 
     @property
     def layers(self) -> int:
@@ -63,19 +84,19 @@ class Model(ABC):
     def heads_per_layer(self) -> int:
         return self.heads[-1].number + 1 if self.heads else 0
 
-    def read(self, text: str, bos: bool | None = None, chat: bool = False, whole: bool = False) -> Prompt:
-        """Turn a prompt into tokens, or say why not. `whole` text is fed as it is, not as a question."""
+    def read(self, text: str, framing: Framing | None = None) -> Prompt:
+        """Turn a prompt into tokens, or say why not."""
+        framing = framing or Framing()
         if len(text) > MAX_PROMPT_CHARACTERS:
             raise LabError(f"The prompt has {len(text):,} characters; the limit is {MAX_PROMPT_CHARACTERS:,}.")
-        if any("\ud800" <= character <= "\udfff" for character in set(text)):
-            raise LabError("The prompt holds bytes that are not valid UTF-8.")
-        if bos and self.start_token is None:
+        check_unicode(text + framing.after)
+        if framing.bos and self.start_token is None:
             raise LabError(f"{self.name} has no start token.")
-        if chat and not self.has_chat_template:
-            raise LabError(f"{self.name} has no chat template.")
-        if not text and not bos:
+        if framing.chat and not self.has_chat_template:
+            raise LabError(f"{self.name} has no chat template{self.why_no_template}.")
+        if not text and not framing.bos:
             raise self.empty_prompt()
-        prompt = self.frame(text, bos, chat, whole)
+        prompt = self.frame(text, framing)
         if not prompt.ids:
             raise self.empty_prompt()
         if len(prompt.ids) > self.context:
@@ -88,9 +109,14 @@ class Model(ABC):
     def empty_prompt(self) -> LabError:
         return LabError(f"The prompt is empty. Try: {self.examples[0].splitlines()[0]}")
 
-    def frame(self, text: str, bos: bool | None, chat: bool, whole: bool) -> Prompt:
+    def frame(self, text: str, framing: Framing) -> Prompt:
         """The text with whatever this model expects around it."""
-        return Prompt.plain(self.encode(text))
+        return Prompt.plain(self.encode(text + framing.after))
+
+    def token_spelt(self, text: str) -> int | None:
+        """The one token that stands for exactly this text, if there is one."""
+        ids = self.encode(text)
+        return ids[0] if len(ids) == 1 else None
 
     def speller(self, before: Tokens) -> Callable[[int], str]:
         """A function that is given the tokens after `before` in turn, and returns the text each adds."""
@@ -139,6 +165,11 @@ class TransformerModel(Model):
 
     def earlier_answer(self, query: Query) -> Tokens:
         return self.memory.earlier_answer(query.prompt, query.ablation)
+
+
+def check_unicode(text: str) -> None:
+    if any("\ud800" <= character <= "\udfff" for character in set(text)):
+        raise LabError("The text holds bytes that are not valid UTF-8.")
 
 
 def count_parameters(config: Config) -> int:

@@ -139,7 +139,8 @@ PRESETS = {
                    "Varied wording, with the tail that derails a sentence cut off."),
     "brainstorm": Preset(Sampler(temperature=1.3, min_p=0.05), "ideas, stories",
                          "Heat lifts the runners-up, and min-p drops the nonsense."),
-    "llama.cpp": Preset(Sampler(temperature=0.8, top_k=40, top_p=0.95, min_p=0.05, order="llama.cpp"),
+    "llama.cpp": Preset(Sampler(temperature=0.8, top_k=40, top_p=0.95, min_p=0.05, penalty_window=64,
+                                order="llama.cpp"),
                         "matching llama.cpp", "Its defaults and its order: cut first, then apply the heat."),
 }  # fmt: skip
 

@@ -49,7 +49,8 @@ def dry(logits: Floats, seen: Sequence[int], multiplier: float, breaks: Callable
             longest |= {seen[at]: length for at in followers}
     result = logits.copy()
     for token, length in longest.items():
-        result[token] -= multiplier * DRY_BASE ** (length - DRY_SHORTEST)
+        if not breaks(token):  # such a token ends a repeat, and does not prolong it
+            result[token] -= multiplier * DRY_BASE ** (length - DRY_SHORTEST)
     return result
 
 

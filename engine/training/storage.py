@@ -3,16 +3,16 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors.numpy import save
 
 from ..errors import LabError
-from ..files import explaining, write_atomically
+from ..files import ANYONE, explaining, mode_like, write_atomically
 from ..models.corpus import Corpus
-from ..models.folder import CHECKPOINTS, CONFIG, CORPUS, WEIGHTS, Recipe, checkpoint_path, describe
+from ..models.folder import CHECKPOINTS, CONFIG, CORPUS, WEIGHTS, Recipe, checkpoint_path, checkpoint_steps, describe
 from ..models.tensors import read_all, read_header
 from ..transformer.config import Config
 from ..transformer.weights import shapes
@@ -44,37 +44,40 @@ def check_free(folder: Path) -> None:
             raise LabError(f"{folder} exists and is not an empty folder. Name a new one.")
 
 
-def create(folder: Path, recipe: Recipe, corpus: Corpus, state: State) -> None:
-    """The folder is made under another name, and appears whole or not at all."""
+def create(folder: Path, recipe: Recipe, corpus: Corpus, state: State, mode: int = ANYONE) -> bool:
+    """The model appears whole or not at all. `mode` is that of its files. True if the folder is a new one."""
     check_free(folder)
     target = folder.resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
+    is_new = not target.exists()  # if not, it may be a mount or someone's working folder, and must stay
+    draft = (target.parent if is_new else target) / f".{secrets.token_hex(8)}.part"
     try:
         with explaining("create", folder):
             (draft / CHECKPOINTS).mkdir(parents=True)
             for name, content in describe(recipe, corpus).items():
-                write_atomically(draft / name, content)
+                write_atomically(draft / name, content, mode)
             store(draft, state, checkpoint=True)
-            if target.exists():  # it may be someone's working folder or a mount, so it must stay
-                for path in sorted(draft.iterdir(), key=lambda path: path.name == CONFIG):
-                    shutil.move(path, target)
-            else:
+            if is_new:
                 draft.rename(target)
+            else:
+                for path in sorted(draft.iterdir(), key=lambda path: path.name == CONFIG):
+                    path.rename(target / path.name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    return is_new
 
 
 def store(folder: Path, state: State, checkpoint: bool) -> None:
     """The file to resume from goes last: after a crash, whatever is newer is simply made again."""
     weights, history = save(state.weights), state.history.to_json()
+    mode = mode_like(folder / CORPUS)  # the weights know it by heart
     if checkpoint:
-        write_atomically(checkpoint_path(folder, state.step), weights)
-    write_atomically(folder / WEIGHTS, weights)
-    write_atomically(folder / HISTORY, history.encode())
+        write_atomically(checkpoint_path(folder, state.step), weights, mode)
+    write_atomically(folder / WEIGHTS, weights, mode)
+    write_atomically(folder / HISTORY, history.encode(), mode)
     if state.history.finished:
         (folder / RESUME).unlink(missing_ok=True)
     else:
-        write_atomically(folder / RESUME, save(state.weights | state.moments, {"history": history}))
+        write_atomically(folder / RESUME, save(state.weights | state.moments, {"history": history}), mode)
 
 
 def restore(folder: Path, config: Config) -> State:
@@ -110,10 +113,13 @@ def sole_writer(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def discard(folder: Path) -> None:
+def discard(folder: Path, folder_too: bool) -> None:
     """Remove what training wrote, and nothing else."""
     for name in (CONFIG, CORPUS, WEIGHTS, HISTORY, RESUME, LOCK):
         (folder / name).unlink(missing_ok=True)
-    shutil.rmtree(folder / CHECKPOINTS, ignore_errors=True)
-    if not any(folder.iterdir()):
-        shutil.rmtree(folder, ignore_errors=True)
+    for step in checkpoint_steps(folder):
+        checkpoint_path(folder, step).unlink()
+    with suppress(OSError):  # the user has put something there
+        (folder / CHECKPOINTS).rmdir()
+        if folder_too:
+            folder.rmdir()

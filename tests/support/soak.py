@@ -46,6 +46,6 @@ async def soak(seed, count, models=MODELS, watch=lambda done: None):
                 run = user.session.run
                 if run.stop and (user.screens.train.live is None):
                     assert run.experiment == user.session.experiment
-                    assert generate(run.experiment.having(model=load(run.experiment.model.name))).ids == run.ids
+                    assert generate(run.experiment.having(model=load(str(run.experiment.model.address)))).ids == run.ids
                 watch(done + 1)
     return screens

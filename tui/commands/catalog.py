@@ -1,14 +1,13 @@
 """`llmlab models` and `llmlab info`."""
 
 from argparse import Namespace
-from dataclasses import asdict
 from typing import Any
 
 from ...engine.models.catalog import catalog, load
 from ...engine.models.characters import CharacterModel
 from ...engine.models.model import Model, TransformerModel
 from ..text import visible
-from .experiments import open_model
+from .experiments import model_from
 from .output import print_json, print_table
 
 
@@ -21,20 +20,26 @@ def facts(model: Model) -> dict[str, Any]:
     if isinstance(model, CharacterModel):
         known |= {"alphabet": model.alphabet, "questions": len(model.corpus.replies)}
         known["checkpoints"] = list(model.checkpoints)
+    if not model.address.is_bundled:
+        known["fingerprint"] = model.fingerprint
     return known | {"chat_template": model.has_chat_template, "examples": list(model.examples)}
 
 
 def models(args: Namespace) -> None:
     entries = catalog()
     if args.json:
-        listed = [asdict(entry) | (facts(load(entry.name)) if entry.source == "bundled" else {}) for entry in entries]
+        listed = [
+            {"name": entry.name, "source": entry.source, "note": entry.note}
+            | (facts(load(entry.name)) if entry.source == "bundled" else {})
+            for entry in entries
+        ]
         print_json({"models": listed})
         return
     print_table(["model", "source", ""], [[visible(e.name), e.source, visible(e.note)] for e in entries], "lll")
 
 
 def info(args: Namespace) -> None:
-    known = facts(open_model(args.model))
+    known = facts(model_from(args.model))
     if args.json:
         print_json(known)
         return

@@ -2,6 +2,7 @@
 
 import math
 from argparse import Namespace
+from dataclasses import replace
 
 from ...engine.analysis.heads import ablation_effects, single_token
 from ...engine.analysis.inside import Target, direct_effects, logit_lens, look_inside
@@ -12,19 +13,18 @@ from ...engine.models.model import TransformerModel, needs_transformer
 from ...engine.transformer.memory import Query
 from ...engine.work import reporting
 from ..text import percent, quoted, token_text
-from .experiments import experiment_from, open_model, required_fields
-from .output import meter, print_json, print_table, wait_for
+from .experiments import experiment_from, model_from, required_fields
+from .output import meter, print_json, print_table, remark, wait_for
 
 
 def _step_from(args: Namespace, what: str) -> tuple[TransformerModel, Query, int]:
     """The model, the text so far, and the token to follow."""
     experiment = experiment_from(args)
-    model, prompt = needs_transformer(experiment.model, what), experiment.fed.ids
-    query = Query(prompt, prompt + model.encode(args.after), experiment.ablation)
-    if len(query.tokens) > model.context:
-        raise LabError(f"With --after the text is {len(query.tokens):,} long; the window holds {model.context:,}.")
+    model = needs_transformer(experiment.model, what)
+    tokens = model.read(experiment.prompt, replace(experiment.framing, after="".join(args.after))).ids
+    query = Query(tokens, tokens, experiment.ablation)
     if args.target is not None:
-        return model, query, single_token(model, args.target, query.tokens)
+        return model, query, single_token(model, args.target)
     return model, query, int(wait_for(model.predict(query), "reading the prompt").logits.argmax())
 
 
@@ -32,7 +32,7 @@ def heads(args: Namespace) -> None:
     if args.versus is not None and args.target is None:
         raise LabError("--versus needs a --target to be set against.")
     model, query, token = _step_from(args, "heads")
-    target = Target(token, None if args.versus is None else single_token(model, args.versus, query.tokens))
+    target = Target(token, None if args.versus is None else single_token(model, args.versus))
     direct = direct_effects(wait_for(look_inside(model, query), "reading the prompt"), target)
     sweeping = ablation_effects(model, query.tokens, target, args.ablate == "mean", query.ablation.heads)
     result = wait_for(reporting(sweeping, lambda sweep: sweep.progress), "switching each head off")
@@ -73,11 +73,13 @@ def lens(args: Namespace) -> None:
 
 def score(args: Namespace) -> None:
     fields = required_fields(args)
-    model = open_model(args.model)
-    ids = model.read(fields["prompt"], args.bos, bool(args.chat), whole=True).ids
+    model = model_from(args.model, args.fingerprint, args.encoding)
+    experiment = Experiment(model, **{**fields, "prompt": model.examples[0]})  # the text may be no question
+    prompt = model.read(fields["prompt"], replace(experiment.framing, whole=True))
+    remark(prompt.remark)
+    ids, ablation = prompt.ids, experiment.ablation
     if len(ids) < 2:
         raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
-    ablation = Experiment(model, model.examples[0], off=args.off or frozenset(), ablate=args.ablate or "zero").ablation
     scores = wait_for(scoring(model, ids, ablation), "scoring")
     each = [
         {"p": math.exp(log_p), "rank": rank, "entropy": bits}

@@ -7,14 +7,13 @@ from pathlib import Path
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
-from ..flags import Parser, add_knob, add_model_flags, add_sampler_flags, add_version
+from ..flags import Once, Parser, add_encoding, add_knob, add_model_flags, add_sampler_flags, add_version
 from ..program import run_program
 
 TOP = Knob("top", "top", 0, 10**6, (), "how many of the likeliest tokens to list", whole=True)
 DRAWS = Knob("draws", "draws", 1, MAX_DRAWS, (), "draw so many times, and count", whole=True)
 SEEDS = Knob("seeds", "seeds", 1, 100, (), "how many seeds to try, from --seed upwards", whole=True)
 MODEL_HELP = "tiny, tiny-wide, tiny-ru, bigram, a model folder, a text file or a hub name"
-GPT2 = "openai-community/gpt2"
 SHOPS = '"When John and Mary went to the shops, John gave the bag to"'
 COMMANDS = {  # name: module, purpose, examples
     "probs": ("sampling", "pass your own logits through the sampler", (
@@ -22,17 +21,17 @@ COMMANDS = {  # name: module, purpose, examples
         '--logits "coffee 2, tea 1, water 0.1" --top-k 2')),
     "generate": ("writing", "answer a prompt, step by step", (
         'tiny "name a planet" --seed 3 --top 3', 'tiny "what is a token" --off L1H0 --temperature 0',
-        "bigram the --repeat-penalty 2", f'{GPT2} "Once upon a time" --preset chat --max-tokens 20')),
+        "bigram the --repeat-penalty 2", 'gpt2 "Once upon a time" --preset chat --max-tokens 20')),
     "compare": ("writing", "answer one prompt under several settings and seeds", (
         'tiny "name a planet"', 'bigram the --setting "temperature=0" --setting "temperature=0,dry=0.8"')),
     "heads": ("inspection", "measure what each head does to the next token", (
-        'tiny "what is a token"', f'{GPT2} {SHOPS} --bos --target " Mary" --versus " John"')),
+        'tiny "what is a token"', f'gpt2 {SHOPS} --bos --target " Mary" --versus " John"')),
     "lens": ("inspection", "show what the model would say after each layer", (
-        'tiny "name a planet"', f"{GPT2} {SHOPS}")),
+        'tiny "name a planet"', f"gpt2 {SHOPS}")),
     "score": ("inspection", "show how well the model foresees a text", (
-        'bigram "the coffee is strong"', f'{GPT2} "The cat sat on the mat." --bos')),
+        'bigram "the coffee is strong"', 'gpt2 "The cat sat on the mat." --bos')),
     "study": ("studies", "ask a question of all of a model's answers", (
-        "ablation", "question-share tiny-ru --csv", "ablation tiny --beside tiny-wide", f"induction {GPT2}")),
+        "ablation", "question-share tiny-ru --csv", "ablation tiny --beside tiny-wide", "induction gpt2")),
     "train": ("training", "train a character model on pairs or plain text", (
         "pairs.csv --out my-model", "--out my-model --resume", "novel.txt --out novel --size wide")),
     "models": ("catalog", "list the models at hand", ("", "--json")),
@@ -67,9 +66,13 @@ def build_parser() -> Parser:
 
 def _add_own_flags(sub: dict[str, Parser]) -> None:
     given = sub["probs"].add_mutually_exclusive_group(required=True)
-    given.add_argument("--logits", help="numbers apart by commas, each with a label before it if you like")
-    given.add_argument("--probs", help="probabilities or counts in place of logits")
-    sub["probs"].add_argument("--history", default="", help="ids seen so far, for the penalties: 0,2,0")
+    given.add_argument(
+        "--logits", action="append", help="numbers apart by commas, each with a label before it if you like"
+    )
+    given.add_argument("--probs", action="append", help="probabilities or counts in place of logits")
+    sub["probs"].add_argument(
+        "--history", action="append", default=[], help="ids seen so far, for the penalties: 0,2,0"
+    )
     add_knob(sub["probs"], DRAWS)
 
     add_knob(sub["generate"], TOP)
@@ -77,26 +80,33 @@ def _add_own_flags(sub: dict[str, Parser]) -> None:
     add_knob(sub["compare"], SEEDS, default=3)
     sub["compare"].add_argument("--setting", action="append", help="one row: a preset, or temperature=1.5,top-k=2")
 
-    sub["heads"].add_argument("--versus", metavar="TEXT", help="measure the target's logit less this token's")
+    sub["heads"].add_argument(
+        "--versus", action=Once, metavar="TEXT", help="measure the target's logit less this token's"
+    )
     for name in ("heads", "lens"):
-        sub[name].add_argument("--target", metavar="TEXT", help="the token to follow (default: the likeliest)")
-        sub[name].add_argument("--after", metavar="TEXT", default="", help="the answer so far")
+        sub[name].add_argument(
+            "--target", action=Once, metavar="TEXT", help="the token to follow (default: the likeliest)"
+        )
+        sub[name].add_argument("--after", action="append", metavar="TEXT", default=[], help="the answer so far")
         add_knob(sub[name], TOP, default=12 if name == "heads" else 5)
 
     names = "question-share, ablation, copying, blindfold, loop-cure, unseen, sum-order, induction or redundancy"
     sub["study"].add_argument("name", metavar="NAME", help=names)
     sub["study"].add_argument("model", metavar="MODEL", nargs="?", default="tiny", help="default: tiny")
-    sub["study"].add_argument("--beside", metavar="MODEL", help="run it on a second model too")
+    sub["study"].add_argument("--beside", action=Once, metavar="MODEL", help="run it on a second model too")
     sub["study"].add_argument("--answers", action="store_true", help="list the answers behind each row")
     sub["study"].add_argument("--csv", action="store_true", help="print the rows as CSV")
 
     train = sub["train"]
-    train.add_argument("file", metavar="FILE", type=Path, nargs="?", help="CSV, TSV, JSON Lines, q:/a: or plain text")
-    train.add_argument("--out", metavar="DIR", type=Path, required=True, help="the model folder to make")
+    train.add_argument(
+        "file", metavar="FILE", type=Path, nargs="?", help="a table, a deck, JSON Lines, q:/a: or plain text"
+    )
+    train.add_argument("--out", action=Once, metavar="DIR", type=Path, required=True, help="the model folder to make")
     train.add_argument("--size", choices=SIZES, help="width 32, 64 or 128 (default: to suit the file)")
     for knob in (TRAINING_SEED, STEPS, RATE):
         add_knob(train, knob)
     train.add_argument("--text", action="store_true", help="read the file as plain text, whatever it looks like")
+    add_encoding(train)
     train.add_argument("--resume", action="store_true", help="go on from where the training in DIR stopped")
     train.add_argument("--dry-run", action="store_true", help="show what is read and planned, and stop")
 

@@ -21,6 +21,12 @@ def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value, allow_nan=False))
 
 
+def remark(text: str) -> None:
+    """A line beside the result, which a pipe does not carry."""
+    if text:
+        print(f"({visible(text)})", file=sys.stderr)
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> None:
     """`align` has an l or an r for each column. Cells must be visible text already."""
     widths = [max(cell_len(reserving(row[at])) for row in (header, *rows)) for at in range(len(header))]

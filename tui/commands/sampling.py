@@ -20,10 +20,10 @@ def _history(text: str, count: int) -> Tokens:
 
 
 def probs(args: Namespace) -> None:
-    typed = args.probs if args.logits is None else args.logits
+    typed = ",".join(args.logits or args.probs)
     scores, sampler = parse_scores(typed, args.logits is None), sampler_from(args, Sampler())
     seed = 1 if args.seed is None else args.seed
-    moment = Moment(seed, prompt=_history(args.history, len(scores.labels)))
+    moment = Moment(seed, prompt=_history(",".join(args.history), len(scores.labels)))
     if sampler.penalty_scope == "answer":
         raise LabError("Here there is no answer for --penalty-scope to pick out. The penalties see all of --history.")
     trace = sample(scores.logits, sampler, moment)

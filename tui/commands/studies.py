@@ -4,11 +4,12 @@ from argparse import Namespace
 from typing import Any
 
 from ...engine.errors import LabError
+from ...engine.models.addresses import public_name
 from ...engine.studies.catalog import STUDIES, studying
 from ...engine.studies.table import Table
 from ..tables import bar_fraction, heading, to_csv
 from ..text import visible
-from .experiments import open_model
+from .experiments import model_from
 from .output import meter, print_json, print_table, wait_for
 
 
@@ -16,7 +17,7 @@ def study(args: Namespace) -> None:
     if args.json and args.csv:
         raise LabError("Choose --json or --csv, not both.")
     names = [args.model] + ([args.beside] if args.beside else [])
-    tables = [(name, wait_for(studying(args.name, open_model(name)), args.name)) for name in names]
+    tables = [(public_name(name), wait_for(studying(args.name, model_from(name)), args.name)) for name in names]
     if args.json:
         first, *other = (_as_data(name, table, args.answers) for name, table in tables)
         print_json({"study": args.name, **first, **({"beside": other[0]} if other else {})})

@@ -1,36 +1,22 @@
 """`llmlab train`."""
 
 import shlex
-import signal
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 
 from ...engine.errors import LabError
+from ...engine.files import mode_like
+from ...engine.models.addresses import name_for
 from ...engine.models.corpus import Corpus
 from ...engine.training.planning import plan
 from ...engine.training.reading.files import read_corpus
 from ...engine.training.storage import check_free
 from ...engine.training.trainer import Trainer
+from ..program import handling_signals
 from ..text import visible
 from ..wording import exam_result, plan_summary
 from .output import print_json, status_line
-
-
-@contextmanager
-def stop_requests() -> Iterator[list[int]]:
-    """Signals are noted and not obeyed at once, so that training can stop between two steps."""
-    received: list[int] = []
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]  # as under nohup
-    before = {number: signal.signal(number, lambda caught, _: received.append(caught)) for number in heeded}
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def train(args: Namespace) -> int | None:
@@ -38,7 +24,8 @@ def train(args: Namespace) -> int | None:
     if trainer is None:
         return None
     history = trainer.history
-    with stop_requests() as stops, status_line() as line:
+    stops: list[int] = []  # signals are noted and not obeyed at once, so that training stops between two steps
+    with handling_signals(("SIGINT", "SIGTERM", "SIGHUP"), stops.append), status_line() as line:
         for step in trainer.run():
             line.show(
                 f"step {step}, {exam_result(history.exams[-1], history)}", step / history.last_step(trainer.recipe)
@@ -46,7 +33,7 @@ def train(args: Namespace) -> int | None:
             if stops:
                 trainer.save()
                 break
-    folder, exam = visible(shlex.quote(str(args.out))), history.exams[-1]
+    folder, exam = visible(shlex.quote(name_for(args.out))), history.exams[-1]
     if not history.finished:
         print(
             f"Stopped at step {trainer.state.step}. Go on with: llmlab train --out {folder} --resume", file=sys.stderr
@@ -64,7 +51,7 @@ def _started(args: Namespace) -> Trainer | None:
     if args.file is None:
         raise LabError("Name the file to learn from. See llmlab train --help")
     check_free(args.out)
-    reading = read_corpus(args.file, args.text)
+    reading = read_corpus(args.file, args.text, args.encoding)
     corpus = reading.corpus
     recipe = plan(corpus, args.size, args.steps, 1 if args.seed is None else args.seed, args.learning_rate)
     if args.json and args.dry_run:
@@ -72,9 +59,9 @@ def _started(args: Namespace) -> Trainer | None:
     elif args.json:
         sys.stderr.writelines(f"{visible(note)}\n" for note in reading.notes)
     else:
-        preview = _preview(corpus, len(corpus.pairs) if args.dry_run else 2)
+        preview = _preview(corpus, len(corpus.pairs) if args.dry_run else 3)
         print(*map(visible, (reading.summary, *reading.notes, *preview, plan_summary(recipe, corpus))), sep="\n")
-    return None if args.dry_run else Trainer(args.out, recipe, corpus)
+    return None if args.dry_run else Trainer.start(args.out, recipe, corpus, mode_like(args.file))
 
 
 def _preview(corpus: Corpus, count: int) -> list[str]:
@@ -86,7 +73,7 @@ def _resumed(args: Namespace) -> Trainer:
         raise LabError("--dry-run is for a new training. llmlab info describes a folder.")
     trainer = Trainer.resume(args.out)
     corpus, recipe = trainer.corpus, trainer.recipe
-    if args.file and read_corpus(args.file, as_text=not corpus.pairs).corpus != corpus:
+    if args.file and read_corpus(args.file, not corpus.pairs, args.encoding).corpus != corpus:
         raise LabError(f"{args.out} was started on other data than {args.file}. Leave the file out, or start anew.")
     asked = {"seed": args.seed, "steps": args.steps, "learning_rate": args.learning_rate}
     asked["width"] = plan(corpus, args.size).width if args.size else None

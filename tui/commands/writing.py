@@ -1,6 +1,5 @@
 """`llmlab generate` and `llmlab compare`."""
 
-import sys
 from argparse import Namespace
 
 from ...engine.analysis.attention import looks_at, share
@@ -12,7 +11,7 @@ from ...engine.studies.grid import USUAL_SETTINGS, grid
 from ..text import percent, token_text, visible, visible_lines
 from ..wording import how_it_stopped
 from .experiments import experiment_from
-from .output import meter, print_json, print_table, status_line, wait_for
+from .output import meter, print_json, print_table, remark, status_line, wait_for
 
 
 def generate(args: Namespace) -> None:
@@ -27,7 +26,7 @@ def generate(args: Namespace) -> None:
     if args.attention and experiment.model.heads:
         _print_attention(run)
     if run.stop != "end":
-        print(f"({how_it_stopped(run)})", file=sys.stderr)
+        remark(how_it_stopped(run))
 
 
 def _print_as_written(experiment: Experiment) -> Run:

@@ -23,6 +23,7 @@ from .files import as_html, as_json, as_svg, as_text
 from .shell import command_for
 
 Maker = Callable[[], str]
+OTHER_SUFFIXES = {"html": (".htm",), "txt": (".text", ".md", ".log"), "csv": (".txt",), "sh": (".bash", ".txt")}
 
 
 def _ask_where(desk: Desk, suffix: str, make: Maker, encoding: str = "utf-8") -> None:
@@ -33,7 +34,8 @@ def _ask_where(desk: Desk, suffix: str, make: Maker, encoding: str = "utf-8") ->
     def accept(path: Path) -> None:
         if os.path.isdir(path) or not os.path.isdir(path.parent):  # noqa: PTH112  (raises nothing on an odd name)
             raise LabError(f"Cannot save as {path}: name a file in a folder that exists.")
-        path = path if path.suffix else path.with_name(f"{path.name}.{suffix}")
+        if path.suffix.lower() not in (f".{suffix}", *OTHER_SUFFIXES.get(suffix, ())):  # the .8 of t0.8 is none
+            path = path.with_name(f"{path.name}.{suffix}")
         if os.path.lexists(path):
             keep = Option("keep it, and choose another name", partial(_ask_where, desk, suffix, make, encoding))
             desk.open(Chooser(f"{path} exists", [keep, Option("replace it", partial(write, path))]))

@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 from rich.console import Console
 from rich.segment import Segment, Segments
@@ -59,13 +58,12 @@ def as_html(run: Run, heads: Sequence[Head], cursor: int) -> str:
         step["text"] = visible_lines(step["text"])
         step["top"] = [{**candidate, "text": token_text(candidate["text"])} for candidate in step["top"]]
         step["attention"] = {head: [round(w, 3) for w in row] for head, row in step.get("attention", {}).items()}
-    name = Path(model.name).name if Path(model.name).is_absolute() else model.name  # a path would give away the user
     focus = experiment.fed.foci[0]
     page = {
-        "model": visible(name),
+        "model": visible(model.name),
         "settings": f"{experiment.sampler}, seed {experiment.seed}; {how_it_stopped(run)}",
         "off": head_names(experiment.off),
-        "command": command_for(experiment, name=name),
+        "command": command_for(experiment, public=True),
         "prompt": [visible_lines(piece) for piece in map(model.speller(()), run.prompt_ids)],
         "labels": [token_text(model.label(token)) for token in run.prompt_ids + run.ids],
         "focus": [focus.name, focus.start, focus.stop],

@@ -1,5 +1,7 @@
 """The Lab's actions that change the prompt, the heads or the length of the answer."""
 
+from pathlib import Path
+
 from ...engine.errors import LabError
 from ...engine.generation.experiment import MAX_TOKENS
 from ...engine.models.characters import CharacterModel
@@ -48,7 +50,10 @@ class ChangingPage(KnobPage):
         self.desk.open(Editor("Prompt", text, self._set_prompt, advice, multiline))
 
     def do_prompt_file(self) -> None:
-        self.desk.open(PathEditor("Read the prompt from", "", lambda path: self._set_prompt(prompt_in(path))))
+        def read(path: Path) -> None:
+            self._set_prompt(prompt_in(path, self.desk.say))
+
+        self.desk.open(PathEditor("Read the prompt from", "", read))
 
     def do_switch(self, field: str) -> None:
         experiment = self.session.experiment

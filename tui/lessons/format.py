@@ -8,7 +8,7 @@ from pathlib import Path
 from ...engine.errors import LabError, excerpt
 from ...engine.files import ASSETS, read_text
 from ...engine.generation.experiment import SEED
-from ...engine.models.catalog import BUNDLED, HUB_NAME, locate, split_checkpoint
+from ...engine.models.addresses import BUNDLED, resolve
 from ...engine.sampling.bench import parse_scores
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.studies.catalog import STUDIES
@@ -125,11 +125,8 @@ def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -
             name: value for name, value in earlier.items() if name not in ("prompt", "off", "head", "cursor", "bos")
         }
         beside_it = folder / given["model"]
-        given["model"] = (
-            str(beside_it.absolute()) if given["model"] not in BUNDLED and beside_it.exists() else given["model"]
-        )
-        if not (locate(split_checkpoint(given["model"])[0]) or HUB_NAME.fullmatch(given["model"])):
-            raise LabError(f"there is no model {excerpt(given['model'])}. llmlab models lists them.")
+        is_beside = given["model"] not in BUNDLED and beside_it.exists()
+        given["model"] = str(resolve(str(beside_it.absolute()) if is_beside else given["model"]))
     return earlier | given
 
 

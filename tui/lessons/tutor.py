@@ -5,6 +5,7 @@ import re
 from functools import partial
 from typing import Any
 
+from ...engine.models.addresses import resolve
 from ...engine.models.catalog import SUGGESTED, needs_download
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler, parse_sampler
@@ -69,8 +70,9 @@ class Tutor:
             self._desk.say(f"That was the end of '{lesson.title}'. Play on, or press L for another lesson.")
             return
         name = lesson.steps[index].setup["model"]
-        go = partial(self._screens.session.with_model, name, partial(self._set_up, lesson, index))
-        if needs_download(name):
+        address = resolve(name, in_working_folder=False)
+        go = partial(self._screens.session.with_model, address, partial(self._set_up, lesson, index))
+        if needs_download(address):
             fetch = Option(f"download {name}", go, SUGGESTED.get(name, "from huggingface.co"))
             self._desk.open(Chooser("This lesson needs a model", [Option("not now", self.end), fetch]))
         else:

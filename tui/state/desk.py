@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from ...engine.errors import LabError
+from ...engine.errors import LabError, explain
 from ..dialogs.dialog import Dialog
 from ..dialogs.waiting import Waiting
 from .computer import Computer, Receiver, Steps
@@ -60,10 +60,8 @@ class Desk:
         self.redraw()
 
     def fail(self, error: Exception) -> None:
-        if isinstance(error, LabError):
-            self.say(str(error), is_error=True)
-        elif isinstance(error, MemoryError):
-            self.say("The machine ran out of memory. Try a shorter prompt or a smaller model.", is_error=True)
+        if message := explain(error):
+            self.say(message, is_error=True)
         else:
             self._on_fault(error)
 
@@ -144,6 +142,6 @@ class Lookup(Generic[Value]):
         self.progress = progress
 
     def _failed(self, error: Exception) -> None:
-        self.value, self.error = None, str(error)
+        self.value, self.error = None, explain(error) or str(error)
         if not isinstance(error, LabError):
             self._desk.fail(error)

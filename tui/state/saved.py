@@ -1,22 +1,48 @@
-"""The experiment on disk, for --resume. Each running copy has a file of its own, readable by its owner only."""
+"""The experiment on disk, for --resume. Each session is a file of its own, readable by its owner only."""
 
 import json
 import os
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_state_path
 
 from ...engine.errors import LabError
-from ...engine.files import read_json, write_atomically
+from ...engine.files import OWNER_ONLY, read_json, write_atomically
 from ...engine.generation.experiment import Experiment
+from ...engine.models.addresses import Address, resolve
 from ...engine.models.model import Model
 
-VERSION = 1
+VERSION = 2  # version 1 has fewer fields, and is read as it is
 KEPT = 20
 Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An experiment as plain fields, which keep no model in memory."""
+
+    fields: Fields
+    fingerprint: str | None
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "Stored":
+        return cls(experiment.to_dict() | {"model": str(experiment.model.address)}, experiment.model.fingerprint)
+
+    @property
+    def address(self) -> Address:
+        return resolve(self.fields["model"], in_working_folder=False)
+
+    def rebuild(self, model: Model) -> Experiment:
+        try:
+            return Experiment.from_dict(model, self.fields)
+        except LabError:
+            raise
+        except (TypeError, ValueError) as error:
+            raise LabError(f"The saved experiment is damaged ({error}).") from error
 
 
 def sessions_home() -> Path:
@@ -37,28 +63,42 @@ def session_files() -> list[Path]:
     return [path for _, path in sorted(dated, reverse=True)]
 
 
-def save(path: Path, experiment: Experiment, view: Fields) -> None:
-    with suppress(OSError):  # if this fails, so does the writing, with a message
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    state = {"version": VERSION, "experiment": experiment.to_dict(), "view": view}
-    write_atomically(path, json.dumps(state).encode(), mode=0o600)
-    for old in session_files()[KEPT:]:
-        with suppress(OSError):
-            old.unlink()
-
-
-def read(path: Path) -> tuple[Fields, Fields]:
-    """The experiment's fields, and those of the view."""
-    match read_json(path):
-        case {"version": 1, "experiment": {"model": str(), "prompt": str()} as fields, "view": dict(view)}:
-            return dict(fields), view
+def read(path: Path) -> tuple[Stored, Fields]:
+    """The experiment, and the fields of the view."""
+    match state := read_json(path):
+        case {"version": 1 | 2, "experiment": {"model": str(), "prompt": str()} as fields, "view": dict(view)}:
+            return Stored(dict(fields), state.get("fingerprint")), view
     raise LabError(f"{path} is damaged, or from a newer llmlab.")
 
 
-def rebuild(model: Model, fields: Fields) -> Experiment:
-    try:
-        return Experiment.from_dict(model, fields)
-    except LabError:
-        raise
-    except (TypeError, ValueError) as error:
-        raise LabError(f"The saved experiment is damaged ({error}).") from error
+def _stored_in(path: Path) -> Stored | None:
+    with suppress(LabError):
+        return read(path)[0]
+    return None
+
+
+class SessionFile:
+    """Where one running copy saves: a new file, or that of the session which it resumed."""
+
+    def __init__(self, resumed: Path | None = None) -> None:
+        self.path = resumed or new_session_file()
+        self._holds = _stored_in(self.path)
+
+    def save(self, experiment: Experiment, view: Fields) -> None:
+        if _stored_in(self.path) != self._holds:  # another copy resumed the same session, and has changed it
+            self.path = new_session_file()
+        with suppress(OSError):  # if this fails, so does the writing, with a message
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        stored = Stored.of(experiment)
+        state = {"version": VERSION, "experiment": stored.fields, "fingerprint": stored.fingerprint, "view": view}
+        write_atomically(self.path, json.dumps(state).encode(), OWNER_ONLY)
+        self._holds = _stored_in(self.path)
+
+    def clear_others(self) -> None:
+        """Remove copies of this session, so that they push no other out, and then the oldest."""
+        others = [path for path in session_files() if path != self.path]
+        copies = [path for path in others if self._holds and _stored_in(path) == self._holds]
+        oldest = [path for path in others if path not in copies][KEPT - 1 :]
+        for path in copies + oldest:
+            with suppress(OSError):
+                path.unlink()

@@ -9,13 +9,15 @@ from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
 from ...engine.generation.generate import stream
 from ...engine.generation.run import Run
-from ...engine.models.catalog import lasting_name, loading, split_checkpoint
+from ...engine.models.addresses import Address, public_name
+from ...engine.models.catalog import loading
 from ...engine.models.characters import CharacterModel
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler
+from ..wording import remarks_on
 from .computer import Receiver
 from .desk import Desk
-from .saved import Fields, rebuild
+from .saved import Stored
 
 UNDO_DEPTH = 200
 SMALL_MODEL = 1_000_000  # weights; such a model answers within a frame
@@ -48,9 +50,8 @@ class Session:
         self.on_change: Callable[[], object] = tuple
         self.on_new_model: Callable[[], object] = tuple
         self._stopped: tuple[int, int | None] | None = None  # the limit that a stop set, and the one before
-        # As plain fields, so that the history does not keep large models in memory.
-        self._past: deque[Fields] = deque(maxlen=UNDO_DEPTH)
-        self._future: list[Fields] = []
+        self._past: deque[Stored] = deque(maxlen=UNDO_DEPTH)
+        self._future: list[Stored] = []
         self._start(experiment, 10 * patience_with(experiment.model))
 
     @property
@@ -69,7 +70,7 @@ class Session:
             if self._stopped and experiment.max_tokens == self._stopped[0]:  # a stop ends one answer only
                 experiment = experiment.having(max_tokens=self._stopped[1])
             self._stopped = None
-            self._past.append(self.experiment.to_dict())
+            self._past.append(Stored.of(self.experiment))
             self._future.clear()
             self._start(experiment, patience_with(experiment.model))
 
@@ -94,50 +95,65 @@ class Session:
     def redo(self) -> None:
         self._travel(self._future, self._past, "redo")
 
-    def _travel(self, source: deque[Fields] | list[Fields], trail: deque[Fields] | list[Fields], verb: str) -> None:
+    def _travel(self, source: deque[Stored] | list[Stored], trail: deque[Stored] | list[Stored], verb: str) -> None:
         if not source:
             self._desk.say(f"Nothing to {verb}.")
             return
 
-        fields = source[-1]
+        stored = source[-1]
 
         def take_entry() -> bool:
             """False if the history moved on while the model opened."""
-            is_next = bool(source) and source[-1] is fields
+            is_next = bool(source) and source[-1] is stored
             if is_next:
                 source.pop()
             return is_next
 
         def arrive(model: Model) -> None:
             if take_entry():
-                experiment = rebuild(model, fields)
-                trail.append(self.experiment.to_dict())
+                experiment = self.rebuild(stored, model)
+                trail.append(Stored.of(self.experiment))
                 self._start(experiment, patience_with(model))
 
         def skip(error: Exception) -> None:
             take_entry()
             self._desk.fail(LabError(f"That step is skipped. {error}") if isinstance(error, LabError) else error)
 
-        self.with_model(fields["model"], arrive, skip)
+        try:
+            self.with_model(stored.address, arrive, skip)
+        except LabError as error:
+            skip(error)
 
-    def with_model(self, name: str, then: Callable[[Model], object], on_error: Receiver | None = None) -> None:
+    def rebuild(self, stored: Stored, model: Model) -> Experiment:
+        self._remark(*remarks_on(model, stored.fingerprint))
+        return stored.rebuild(model)
+
+    def _remark(self, *remarks: str) -> None:
+        if any(remarks):
+            self._desk.say(" ".join(remarks))
+
+    def with_model(self, address: Address, then: Callable[[Model], object], on_error: Receiver | None = None) -> None:
         """Open a model behind a progress box. If that fails or is cancelled, nothing changes."""
-        if lasting_name(name) == lasting_name(self.model.name):
+        if address == self.model.address:
             then(self.model)
         else:
-            self._desk.wait_for(f"Opening {name}", loading(name), then, on_error)
+            self._load(address, then, on_error)
 
-    def open_model(self, name: str) -> None:
-        """A model of the user's own is read afresh, since its file may have changed."""
-        if self.model.unit == "token":
-            self.with_model(name, self.switch_model)
+    def open_model(self, address: Address) -> None:
+        """A model of the user's own is read afresh, since its files may have changed."""
+        if address.path and self.model.unit != "token":
+            self._load(address, self.switch_model)
         else:
-            self._desk.wait_for(f"Opening {name}", loading(name), self.switch_model)
+            self.with_model(address, self.switch_model)
+
+    def _load(self, address: Address, then: Callable[[Model], object], on_error: Receiver | None = None) -> None:
+        self._desk.wait_for(f"Opening {public_name(str(address))}", loading(address), then, on_error)
 
     def switch_model(self, model: Model) -> None:
         """The sampler stays. So does the prompt, between models that take the same kind."""
         old, now = self.experiment, self.model
-        same_folder = split_checkpoint(lasting_name(model.name))[0] == split_checkpoint(lasting_name(now.name))[0]
+        self._remark(*remarks_on(model))
+        same_folder = model.address.place == now.address.place
         if same_folder and model.unit == "character" and model.examples == now.examples:
             self.change(model=model)
             return
@@ -154,12 +170,12 @@ class Session:
         model = self.model
         if not isinstance(model, CharacterModel) or not model.checkpoints:
             raise LabError(f"{model.name} has no checkpoints. Models trained here have them, such as tiny.")
-        step, steps = split_checkpoint(model.name)[1], model.checkpoints
+        step, steps = model.address.step, model.checkpoints
         place = steps.index(step) if step in steps else len(steps) - 1
         return steps[max(0, min(place + by, len(steps) - 1))]
 
     def open_checkpoint(self, step: int) -> None:
-        self.with_model(f"{split_checkpoint(self.model.name)[0]}@{step}", self.switch_model)
+        self.with_model(self.model.address.at(step), self.switch_model)
 
     def _start(self, experiment: Experiment, patience: float) -> None:
         shown = self.run.experiment
@@ -171,6 +187,8 @@ class Session:
         was, self.experiment = self.experiment, experiment
         if was.model is not experiment.model:
             self.on_new_model()
+        if experiment.fed.remark and (experiment is was or experiment.fed != was.fed):
+            self._remark(experiment.fed.remark)
         self._desk.work("answer", _writing(experiment), self._show, self._show, self._failed, patience)
         self.on_change()
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
+from ...engine.models.addresses import Address
 from ...engine.models.model import Model
 from ...engine.studies.catalog import STUDIES, studying
 from ...engine.studies.table import Case, Table
@@ -200,7 +201,7 @@ class StudiesPage(Page):
             self.forget_model()
             return
 
-        def take(name: str) -> None:
-            self.session.with_model(name, partial(setattr, self, "other"))
+        def take(address: Address) -> None:
+            self.session.with_model(address, partial(setattr, self, "other"))
 
-        self.desk.open(model_chooser("Set beside it", "tiny-wide", take))
+        self.desk.open(model_chooser("Set beside it", Address("tiny-wide"), take))

@@ -1,19 +1,22 @@
 """The Train screen's keys and layout. With no training under way it replays the open model's."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
 
 from ...engine.errors import LabError
-from ...engine.files import ASSETS
-from ...engine.models.catalog import BUNDLED, lasting_name, loading, locate, models_home, split_checkpoint
+from ...engine.files import ASSETS, mode_like
+from ...engine.models.addresses import Address, models_home, public_name, resolve
+from ...engine.models.catalog import loading
 from ...engine.models.characters import CharacterModel
 from ...engine.training.planning import SIZES, plan, usual_size
-from ...engine.training.reading.files import read_corpus
-from ...engine.training.reading.pairs import Reading
-from ...engine.training.trainer import Trainer
+from ...engine.training.reading.files import Reading, read_corpus
+from ...engine.training.storage import State, create
+from ...engine.training.trainer import first_state
 from ...engine.work import at_once
 from ..dialogs.chooser import Chooser, Option
 from ..dialogs.editor import PathEditor, as_path
@@ -26,13 +29,21 @@ from ..wording import exam_result
 from .panes import checkpoints_pane, forms_rows, live_pane, loss_pane, preview_pane
 from .process import Training
 
-TEXT_FILES = (".csv", ".tsv", ".jsonl", ".txt")
+TEXT_FILES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt")
 
 
 def free_name(file: Path) -> str:
     stem = re.sub(r"[^\w-]+", "-", file.stem)[:40].strip("-") or "model"
     names = (stem if n == 1 else f"{stem}-{n}" for n in count(1))
-    return next(name for name in names if name not in BUNDLED and locate(name) is None)
+    return next(name for name in names if not _is_taken(name))
+
+
+def _is_taken(name: str) -> bool:
+    try:
+        resolve(name)
+    except LabError:
+        return os.path.lexists(models_home() / name)
+    return True
 
 
 class TrainPage(Page):
@@ -45,7 +56,7 @@ class TrainPage(Page):
         self._size, self._first = "", 0
         self.live: Training | None = None  # running or paused
         self._replay: tuple[object, Training | None] = (None, None)
-        self._open_when_ended = False
+        self._open_when_ended, self._why_no_history = False, ""
 
     def training(self) -> Training | None:
         """The one on show."""
@@ -54,19 +65,22 @@ class TrainPage(Page):
             return self.live
         if self._replay[0] is not model:
             try:
-                self._replay = model, Training(locate(split_checkpoint(model.name)[0]) or Path())
-            except LabError:
+                self._replay = model, Training(model.address.path or Path())
+            except LabError as error:
                 self._replay = model, None
+                self._why_no_history = str(error).replace(model.address.place, model.name)
         return self._replay[1]
 
     def _status_pane(self, training: Training | None, width: int, height: int) -> Pane:
-        name, own = split_checkpoint(self.session.model.name)[0], "f picks a file of your own to learn."
+        name, own = public_name(self.session.model.address.place), "f picks a file of your own to learn."
+        if training is None and isinstance(self.session.model, CharacterModel):
+            return Pane("Train", wrap(f"Its history cannot be shown. {self._why_no_history}", width, "bad"))
         if training is None:
             text = f"{name} was not trained here, so it has no history to show. m chooses tiny, which has; {own}"
         elif training.error:
-            return Pane("Train", wrap(training.error, width, "bad"))
+            return Pane("Train", wrap(training.error.replace(str(training.folder), training.folder.name), width, "bad"))
         elif self.live:
-            text = f"It is kept in {training.folder}, and opens as {training.folder.name}."
+            text = f"It is saved as it learns, and opens as {training.folder.name}."
         elif not training.history.finished:
             text = f"{name} stopped at step {len(training.history.losses):,}. Space goes on; {own}"
         else:
@@ -85,7 +99,7 @@ class TrainPage(Page):
         top = min(len(status(width - 4, 0).rows) + 2, 5) * (height >= 20)
         bottom = 11 if roomy and not self.live else 7
         middle, left = height - top - bottom, width * 9 // 20
-        step = None if self.live else split_checkpoint(self.session.model.name)[1]
+        step = None if self.live else self.session.model.address.step
         step = len(training.history.losses) if step is None and not self.live else step
         loss = partial(self.frame, "loss", partial(loss_pane, training, step))
         listed = partial(self.frame, "list", partial(checkpoints_pane, training.history, step, self._open_step))
@@ -145,7 +159,9 @@ class TrainPage(Page):
         def typed(text: str) -> Option:
             return Option(text, lambda: self.pick(as_path(text)), "read this file")
 
-        self.desk.open(Chooser("Learn from", [*options, browse], typed, "CSV, TSV, JSON Lines, q:/a: or plain text"))
+        self.desk.open(
+            Chooser("Learn from", [*options, browse], typed, "a table, a deck, JSON Lines, q:/a: or plain text")
+        )
 
     def do_size(self) -> None:
         if not self.picked:
@@ -155,9 +171,14 @@ class TrainPage(Page):
     def do_enter(self) -> None:
         if self.picked:
             file, corpus = self.picked[0], self.picked[1].corpus
-            folder = models_home() / free_name(file)
-            preparing = at_once(partial(Trainer, folder, plan(corpus, self._size), corpus))
-            self.desk.wait_for("Preparing", preparing, lambda _: self._run(Training(folder)))
+            recipe, mode = plan(corpus, self._size), mode_like(file)
+
+            def start(state: State) -> None:
+                folder = models_home() / free_name(file)
+                create(folder, recipe, corpus, state, mode)
+                self._run(Training(folder))
+
+            self.desk.wait_for("Preparing", first_state(recipe, corpus), start)
 
     def _run(self, training: Training) -> None:
         self.picked, self.live, self._open_when_ended = None, training, False
@@ -167,20 +188,21 @@ class TrainPage(Page):
         training = self.live
         if training and training.error:
             self.desk.say(training.error, is_error=True)
+            with suppress(OSError):  # only if the run has left it empty
+                training.folder.rmdir()
             self.live = training if training.folder.exists() else None
         elif training and (training.history.finished or self._open_when_ended):
             self._open(training)
 
     def _open(self, training: Training) -> None:
         def show(model: CharacterModel) -> None:
-            self.live = None
+            self.live, exam = None, training.latest
             self.session.switch_model(model)
-            self.desk.say(f"{model.name} is open in the Lab: {exam_result(training.latest, training.history)}.")
+            self.desk.say(
+                f"{model.name} is open in the Lab. At step {exam.step:,}: {exam_result(exam, training.history)}."
+            )
 
-        folder = training.folder
-        self.desk.work(
-            "trained", loading(folder.name if folder.parent == models_home() else lasting_name(str(folder))), show
-        )
+        self.desk.work("trained", loading(Address(str(training.folder.resolve()))), show)
 
     def do_space(self) -> None:
         training = self.training()

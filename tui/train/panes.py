@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engine.models.folder import Recipe
 from ...engine.training.history import Exam, History
-from ...engine.training.reading.pairs import Reading
+from ...engine.training.reading.files import Reading
 from ..drawing.chart import Curve, chart, plot_width
 from ..drawing.frames import Pane, more
 from ..drawing.marks import progress
@@ -116,7 +116,8 @@ def preview_pane(reading: Reading, recipe: Recipe, size: str, first: int, width:
 def forms_rows() -> list[Row]:
     """What a file may look like."""
     forms = {
-        "CSV or TSV": ["question,answer", "what is dew?,water on morning grass"],
+        "CSV or .xlsx": ["question,answer", "what is dew?,water on morning grass"],
+        "flash cards": ["the text export of Anki or Quizlet"],
         "JSON Lines": ['{"question": "what is dew?", "answer": "water on grass"}'],
         "marked text": ["q: what is dew?", "a: water on morning grass"],
         "plain text": ["any prose, in any script"],

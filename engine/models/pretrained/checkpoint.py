@@ -4,46 +4,28 @@ import math
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from ...arrays import Floats
 from ...errors import LabError
-from ...files import read_json
+from ...memory_limits import available_address_space, available_memory
 from ...transformer.config import Config
 from ...transformer.weights import Shape, Transformer, assemble, shapes
 from ...work import Work
 from ..model import count_parameters
 from ..tensors import Stored, check_tensors, read_header
 from .families import Family
+from .layout import PICKLE_ONLY, weight_files
 
-SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
 HEADROOM = 1.15  # for the caches
-MEMORY_LIMIT_FILE = Path("/sys/fs/cgroup/memory.max")  # a container's share, which psutil does not see
-PICKLE_ONLY = "has only pickle weights, which can run code when opened. Convert them to safetensors first."
-
-
-def available_memory() -> int:
-    limit = MEMORY_LIMIT_FILE.read_text().strip() if MEMORY_LIMIT_FILE.exists() else ""
-    free: int = psutil.virtual_memory().available
-    return min(free, int(limit) - psutil.Process().memory_info().rss) if limit.isdecimal() else free
 
 
 def check_fits(name: str, config: Config) -> None:
-    needed, free = 4 * count_parameters(config) * HEADROOM, available_memory()
+    needed, free = 4 * count_parameters(config) * HEADROOM, min(available_memory(), available_address_space())
     if needed > free:
         raise LabError(
             f"{name} is too large: it needs about {needed / 1e9:.1f} GB of memory in float32, "
             f"and {free / 1e9:.1f} GB is available. Choose a smaller model."
         )
-
-
-def weight_files(folder: Path) -> list[str]:
-    if (folder / SINGLE).exists() or not (folder / INDEX).exists():
-        return [SINGLE]
-    shards = read_json(folder / INDEX).get("weight_map")
-    if not isinstance(shards, dict) or not all(isinstance(n, str) and Path(n).name == n for n in shards.values()):
-        raise LabError(f"{folder / INDEX} is damaged: its weight_map must name files in the same folder.")
-    return sorted(set(shards.values()))
 
 
 def stored_parts(family: Family, config: Config, ours: str, shape: Shape) -> tuple[dict[str, Shape], bool]:

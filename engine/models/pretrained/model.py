@@ -9,10 +9,13 @@ from ...errors import LabError
 from ...files import STORY, read_json
 from ...transformer.weights import Transformer
 from ...work import Work
+from ..fingerprint import fingerprint_of
 from ..folder import CONFIG
-from ..model import Prompt, TransformerModel
+from ..model import Framing, Prompt, TransformerModel
 from .checkpoint import check_fits, reading_weights
 from .families import interpret
+from .hub_cache import unchecked_files
+from .layout import OPTIONAL, TEMPLATE, needed_files
 from .text import Text
 
 CONTINUATIONS = (
@@ -31,6 +34,7 @@ QUESTIONS = (
     "Write a two-line poem about rain.",
     "Write a Python function that adds two numbers.",
 )
+MARKED_UP = "The prompt is in the model's chat markup already, so the template is not put around it again."
 
 
 class PretrainedModel(TransformerModel):
@@ -43,19 +47,31 @@ class PretrainedModel(TransformerModel):
         self._known(self.reference)
         self.start_token, self.has_chat_template = text.start_token, text.template is not None
         self.examples = QUESTIONS if self.has_chat_template else CONTINUATIONS
+        self.prints_date = text.template is not None and text.template.prints_date
 
     def encode(self, text: str) -> Tokens:
         return self._known(self._text.encode(text))
 
-    def frame(self, text: str, bos: bool | None, chat: bool, whole: bool) -> Prompt:
-        # A template brings its own special tokens.
-        ids = self._text.encode(self._text.chat(text)) if chat else self._text.encode(text, with_specials=True)
+    def frame(self, text: str, framing: Framing) -> Prompt:
+        template, remark = self._text.template, ""
+        if framing.chat and template:  # a template brings its own special tokens
+            if template.marks_up(text):
+                marked_up, remark = template.start_of(text) + text, MARKED_UP
+            else:
+                marked_up = template.render(text, framing.date)
+            ids = self._text.encode(marked_up + framing.after)
+        else:
+            ids = self._text.encode(text + framing.after, with_specials=True)
         starts = bool(ids) and ids[0] == self.start_token
-        if bos and not starts and self.start_token is not None:
+        if framing.bos and not starts and self.start_token is not None:
             ids = (self.start_token, *ids)
-        elif bos is False and starts and not chat and self._text.encode(text)[:1] != ids[:1]:
+        elif framing.bos is False and starts and not framing.chat and self._text.encode(text)[:1] != ids[:1]:
             ids = ids[1:]
-        return Prompt.plain(self._known(ids))
+        return Prompt.plain(self._known(ids), remark)
+
+    def token_spelt(self, text: str) -> int | None:
+        token = self._text.token_spelt(text)
+        return None if token is None else self._known((token,))[0]
 
     def _known(self, ids: Tokens) -> Tokens:
         if max(ids, default=0) >= self.vocabulary:
@@ -83,4 +99,8 @@ def opening(name: str, folder: Path) -> Work[PretrainedModel]:
     with ThreadPoolExecutor(1) as pool:  # compiling a tokenizer takes about as long as reading the weights
         text = pool.submit(Text, folder, fields)
         net = yield from reading_weights(folder, family, config)
-        return PretrainedModel(name, fields["model_type"], net, text.result())
+        model = PretrainedModel(name, fields["model_type"], net, text.result())
+    model.fingerprint = fingerprint_of(folder / file for file in (*needed_files(folder), *OPTIONAL))
+    if TEMPLATE in unchecked_files(folder):
+        model.why_no_template = f" cached here, and the hub could not be asked for its {TEMPLATE}"
+    return model

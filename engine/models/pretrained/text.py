@@ -1,21 +1,18 @@
-"""A pretrained model's tokenizer, special tokens and chat template."""
+"""A pretrained model's tokenizer: from text to ids, and back."""
 
 import codecs
-import json
 import re
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from ...arrays import Tokens
 from ...errors import LabError
-from ...files import explaining, read_json
-
-TOKENIZER, SETTINGS, TEMPLATE = "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"
-SPECIALS, GENERATION = "special_tokens_map.json", "generation_config.json"
+from .chat import ChatTemplate, read_template
+from .layout import GENERATION, SETTINGS, TOKENIZER, optional_json
+from .special_tokens import add_listed_tokens, default_tokens, named_tokens, read_settings, unlisted_tokens
 
 # Byte-level tokenizers write each byte as a printable character: itself if it is one, else 256 and up.
 _PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -23,34 +20,20 @@ _OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
 BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {chr(256 + n): byte for n, byte in enumerate(_OTHERS)}
 
 
-def optional_json(path: Path) -> dict[str, Any]:
-    return read_json(path) if path.exists() else {}
-
-
 class Text:
     def __init__(self, folder: Path, config: dict[str, Any]) -> None:
-        if not (folder / TOKENIZER).is_file():
-            raise LabError(f"{folder} has no {TOKENIZER}, so text cannot be turned into tokens.")
-        try:
-            self._tokenizer = Tokenizer.from_file(folder / TOKENIZER).compile()
-        except Exception as error:  # the library raises no narrower type
-            raise LabError(f"{folder / TOKENIZER} is damaged ({error}).") from error
-        settings = optional_json(folder / SPECIALS) | optional_json(folder / SETTINGS)
-        self.specials: dict[str, Any] = {
-            name: value.get("content") if isinstance(value, dict) else value
-            for name, value in settings.items()
-            if name.endswith("_token") and isinstance(value, str | dict)
+        settings = read_settings(folder)
+        self._tokenizer = _read_tokenizer(folder, settings)
+        defaults = default_tokens(settings, config["model_type"])
+        self.specials = {
+            name: token for name, token in defaults.items() if self._tokenizer.token_to_id(token) is not None
         }
+        self.specials |= named_tokens(settings)
         configs = (config, optional_json(folder / GENERATION))
         self.end_tokens = frozenset(self._special_ids("eos_token", configs))
         self.start_token = next(iter(self._special_ids("bos_token", configs)), None)
-        for name, token in (
-            ("bos_token", self.start_token),
-            ("eos_token", min(self.end_tokens, default=None)),
-        ):
-            if token is not None:
-                self.specials.setdefault(name, self._tokenizer.id_to_token(token))
-        self.template = _template(folder, settings)
+        template, added = read_template(folder, settings), self._tokenizer.added_tokens.values()
+        self.template = ChatTemplate(template, self.specials, [token.content for token in added]) if template else None
         self._anchor = self.encode("a")
         self._spelt: dict[tuple[int, bool], bytes] = {}  # the vocabulary bounds it
 
@@ -94,37 +77,27 @@ class Text:
         r"""A token's text, with the bytes of any incomplete character written as \xe1."""
         return self.bytes_of(token).decode(errors="backslashreplace") or f"<id {token}>"
 
-    def chat(self, message: str) -> str:
-        """One message from the user, and the opening of the assistant's reply."""
-        from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-        def refuse(reason: str) -> NoReturn:
-            raise ValueError(reason)
-
-        jinja = ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    def token_spelt(self, text: str) -> int | None:
+        """The token that adds exactly this text. Encoding the text alone may put a space before it."""
+        stored = [text, text.replace(" ", "▁"), "".join(f"<0x{byte:02X}>" for byte in text.encode())]
+        candidates = [*self.encode(text), *map(self._tokenizer.token_to_id, stored)]
+        return next(
+            (token for token in candidates if token is not None and self.bytes_of(token) == text.encode()), None
         )
-        jinja.filters["tojson"] = lambda value, **options: json.dumps(value, **{"ensure_ascii": False, **options})
-        jinja.globals.update(raise_exception=refuse, strftime_now=lambda form: datetime.now().strftime(form))
-        # These tags only mark the assistant's text for training.
-        template = re.sub(r"(\{%-?\s*)(end)?generation(\s*-?%\})", r"\1\2with\3", self.template or "")
-        try:
-            return jinja.from_string(template).render(
-                messages=[{"role": "user", "content": message}],
-                add_generation_prompt=True,
-                tools=None,
-                documents=None,
-                **self.specials,
-            )
-        except Exception as error:  # a template is a program, and may fail in any way
-            raise LabError(f"The model's chat template failed: {error}") from error
 
 
-def _template(folder: Path, settings: dict[str, Any]) -> str | None:
-    if (folder / TEMPLATE).exists():
-        with explaining("read", folder / TEMPLATE):
-            return (folder / TEMPLATE).read_text("utf-8", "replace")
-    template = settings.get("chat_template")
-    if isinstance(template, list):
-        template = next((t.get("template") for t in template if t.get("name") == "default"), None)
-    return template if isinstance(template, str) else None
+def _read_tokenizer(folder: Path, settings: dict[str, Any]) -> CompiledTokenizer:
+    if not (folder / TOKENIZER).is_file():
+        raise LabError(f"{folder} has no {TOKENIZER}, so text cannot be turned into tokens.")
+    try:
+        tokenizer = Tokenizer.from_file(folder / TOKENIZER)
+        add_listed_tokens(tokenizer, settings)
+        compiled = tokenizer.compile()
+        if unlisted := unlisted_tokens(settings, {token.content for token in compiled.added_tokens.values()}):
+            tokenizer.add_tokens(unlisted)
+            compiled = tokenizer.compile()
+    except MemoryError:
+        raise
+    except Exception as error:  # the library raises no narrower type
+        raise LabError(f"{folder / TOKENIZER} or {SETTINGS} is damaged ({error}).") from error
+    return compiled

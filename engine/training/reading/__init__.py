@@ -1,1 +1,1 @@
-"""From a user's file to a corpus. Nothing is clipped, and whatever is passed over is reported."""
+"""From a user's file to a corpus. Nothing is clipped, and whatever is left out or joined is reported."""

@@ -87,5 +87,5 @@ def test_scores_of_word_pairs_can_be_counted_by_hand():
 
 
 def test_a_target_must_be_one_token(tiny):
-    with pytest.raises(LabError, match="2 tokens"):
-        single_token(tiny, "ab", ())
+    with pytest.raises(LabError, match="cut into: 'a', 'b'"):
+        single_token(tiny, "ab")

@@ -1,6 +1,5 @@
 """What a Hugging Face folder may hold."""
 
-import json
 import re
 
 import numpy as np
@@ -9,12 +8,7 @@ from safetensors.numpy import load_file, save_file
 
 from llmlab.engine import Experiment, LabError, Sampler, generate, load
 from llmlab.engine.models.pretrained import checkpoint
-from tests.support.paths import CHECKPOINTS, copy_of
-
-
-def edit(path, **fields):
-    values = json.loads(path.read_text("utf-8")) | fields
-    path.write_text(json.dumps({name: value for name, value in values.items() if value is not ...}))
+from tests.support.paths import CHECKPOINTS, copy_of, edit
 
 
 def edited(variant, **fields):
@@ -171,14 +165,14 @@ def test_a_leading_space_survives_and_a_spare_row_has_a_label():
 @pytest.mark.parametrize(("variant", "starts"), [("gpt2", [0, 1, 0]), ("llama", [1, 1, 0])])
 def test_the_start_token_is_a_switch(variant, starts):
     model = load(CHECKPOINTS / variant)
-    assert [model.read("the", bos).ids.count(0) for bos in (None, True, False)] == starts
+    assert [Experiment(model, "the", bos=bos).fed.ids.count(0) for bos in (None, True, False)] == starts
 
 
 def test_a_template_runs_in_a_sandbox():
     folder = copy_of(CHECKPOINTS / "llama")
     (folder / "chat_template.jinja").write_text("{{ messages.__class__.__mro__[1].__subclasses__() }}")
     with pytest.raises(LabError, match=r"template failed.*unsafe"):
-        load(folder).read("the", chat=True)
+        Experiment(load(folder), "the", chat=True)
 
 
 def test_the_window_refuses_a_longer_prompt_and_stops_an_answer():

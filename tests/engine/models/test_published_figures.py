@@ -50,3 +50,9 @@ def test_no_token_of_a_whole_vocabulary_can_act_on_a_terminal():
     assert any("\x1b" in label for label in labels)
     assert all(map(token_text, labels))
     assert not {"Cc", "Cf", "Zl", "Zp"} & set(map(unicodedata.category, visible("".join(labels))))
+
+
+def test_dry_leaves_the_colon_of_a_form_alone_as_llama_cpp_does():
+    prompt = "Name: Tom\nFavourite ice cream flavour: mint\nName: Ann\nFavourite ice cream flavour"
+    (leader,) = as_json("generate", "gpt2", prompt, "--dry", 0.8, "--max-tokens", 1, "--top", 1)["steps"][0]["top"]
+    assert (leader["text"], leader["p_final"]) == (":", approx(0.988, abs=1e-3))

@@ -185,7 +185,7 @@ def test_a_draw_needs_a_sum_that_exceeds_its_number_and_never_takes_a_cut_token(
 def test_presets_suit_their_jobs():
     heat = [PRESETS[name].sampler.temperature for name in ("extract", "code", "chat", "brainstorm")]
     assert heat[0] == 0 and heat == sorted(heat)
-    assert PRESETS["llama.cpp"].sampler == Sampler(0.8, 40, 0.95, 0.05, order="llama.cpp")
+    assert PRESETS["llama.cpp"].sampler == Sampler(0.8, 40, 0.95, 0.05, penalty_window=64, order="llama.cpp")
 
 
 @pytest.mark.parametrize(
@@ -217,3 +217,14 @@ def test_the_leader_falls_to_one_half():
     assert halfway_temperature(np.array([1.0, 0, 0])) == approx(1 / np.log(2))
     assert softmax(np.array([2, 1, 0.1]) / halfway_temperature(np.array([2, 1, 0.1])))[0] == approx(0.5)
     assert halfway_temperature(np.array([1.0, 0])) is halfway_temperature(np.zeros(3)) is None
+
+
+def test_dry_never_penalises_a_token_that_breaks_a_match():
+    colon = 2
+    assert stages.dry(np.zeros(3), [0, 1, colon, 0, 1], 0.8, lambda token: token == colon).tolist() == [0, 0, 0]
+
+
+def test_the_penalties_of_the_llama_cpp_preset_see_64_tokens():
+    sampler = PRESETS["llama.cpp"].sampler.having(repeat_penalty=2)
+    trace = sample(np.array([4.0, 4.0, 4.0]), sampler, Moment(prompt=(0, 1, *[2] * 63)))
+    assert trace.stages["repeat"].tolist() == [4, 2, 2]

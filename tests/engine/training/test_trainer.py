@@ -2,6 +2,7 @@ import errno
 import math
 import os
 import signal
+import stat
 import subprocess
 import time
 from pathlib import Path
@@ -11,18 +12,21 @@ from pytest import approx
 
 from llmlab.engine import Experiment, LabError, Sampler, generate, load
 from llmlab.engine.models.corpus import Corpus, Pair
+from llmlab.engine.training import exams
 from llmlab.engine.training.planning import plan
-from llmlab.engine.training.trainer import Trainer
+from llmlab.engine.training.trainer import Trainer, first_state
 from llmlab.engine.training.windows import Windows
+from llmlab.engine.work import finish
+from tests.support.app import using
 from tests.support.commands import as_json, llmlab
-from tests.support.paths import CORPORA, REFERENCE, copy_of
+from tests.support.paths import CORPORA, REFERENCE, ROOT, copy_of, edit
 
 CORPUS = Corpus((Pair("sky", "blue."), Pair("grass", "green.")))
 NUMBERS = "ноль один два три четыре пять шесть семь восемь девять десять".split()  # noqa: SIM905
 
 
 def trained(folder, steps=24):
-    trainer = Trainer(Path(folder), plan(CORPUS, steps=steps), CORPUS)
+    trainer = Trainer.start(Path(folder), plan(CORPUS, steps=steps), CORPUS)
     list(trainer.run())
     return contents(folder)
 
@@ -63,7 +67,7 @@ def test_the_window_grows_to_fit_the_longest_pair():
 
 
 def test_resuming_gives_the_same_files_as_an_unbroken_run():
-    trainer = Trainer(Path("broken"), plan(CORPUS, steps=24), CORPUS)
+    trainer = Trainer.start(Path("broken"), plan(CORPUS, steps=24), CORPUS)
     for stop in (7, 13):
         next(step for step in trainer.run() if step == stop)
         trainer.save()
@@ -115,18 +119,18 @@ def test_divergence_is_reported_and_leaves_no_model():
 
 @pytest.mark.parametrize(
     ("words", "message"),
-    [((), "already holds a model"), (("--resume",), "other data"), (("--out", "."), "not an empty folder")],
+    [(["mine"], "already holds a model"), (["mine", "--resume"], "other data"), (["."], "not an empty folder")],
 )
 def test_nothing_is_trained_over(words, message):
     before = trained("mine", steps=2)
-    status, _, error = llmlab("train", CORPORA / "english.txt", "--out", "mine", *words)
+    status, _, error = llmlab("train", CORPORA / "english.txt", "--out", *words)
     assert status == 2 and message in error and contents("mine") == before
 
 
 def test_a_late_divergence_keeps_the_last_good_weights():
-    trainer = Trainer(Path("late"), plan(CORPUS, steps=100), CORPUS)
+    trainer = Trainer.start(Path("late"), plan(CORPUS, steps=100), CORPUS)
     steps = trainer.run()
-    next(step for step in steps if step == 80)
+    next(step for step in steps if trainer.history.exams[-1].step == 80)
     before = contents("late")["model.safetensors"]
     trainer.state.weights["0.up"][0, 0] = math.nan
     with pytest.raises(LabError, match="diverged at step 81"):
@@ -135,7 +139,7 @@ def test_a_late_divergence_keeps_the_last_good_weights():
 
 
 def test_a_second_trainer_is_kept_out():
-    steps = Trainer(Path("busy"), plan(CORPUS), CORPUS).run()
+    steps = Trainer.start(Path("busy"), plan(CORPUS), CORPUS).run()
     next(steps)
     assert "being trained already" in llmlab("train", "--out", "busy", "--resume")[2]
     steps.close()
@@ -144,3 +148,62 @@ def test_a_second_trainer_is_kept_out():
 def test_an_empty_folder_can_be_used():
     Path("empty").mkdir()
     assert trained("empty", steps=2) == trained("new", steps=2)
+
+
+def test_a_folder_of_the_users_own_outlives_a_diverged_run():
+    Path("mine").mkdir()
+    assert "diverged" in llmlab("train", CORPORA / "english.txt", "--out", "mine", "--learning-rate", 1000)[2]
+    assert list(Path("mine").iterdir()) == []
+
+
+def test_nothing_is_written_beside_an_empty_folder(monkeypatch):
+    """Its parent may be read-only, which a test that runs as root cannot show."""
+    Path("empty").mkdir()
+    beside = set()
+    monkeypatch.setattr(os, "fsync", lambda _: beside.update(Path().iterdir()))
+    trained("empty", steps=2)
+    assert beside == {Path("empty")}
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o400])
+def test_a_model_is_no_more_readable_than_its_source(mode):
+    Path("private.csv").write_text("q,a\npin?,1234\n")
+    Path("private.csv").chmod(mode)
+    as_json("train", "private.csv", "--out", "model", "--steps", 3)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in Path("model").rglob("*") if path.is_file()} == {0o600}
+
+
+def test_the_advice_opens_the_new_model_and_not_a_bundled_one_of_its_name():
+    assert "llmlab-tui ./tiny" in llmlab("train", CORPORA / "english.txt", "--out", "tiny", "--steps", 1)[1]
+
+
+def test_an_exam_reads_each_pair_once_and_can_be_left_between_small_batches(monkeypatch):
+    corpus = Corpus((*(Pair(f"q{n}", "so.") for n in range(1000)), Pair("long", "word " * 90)))
+    sizes, logits = [], exams._logits
+    monkeypatch.setattr(exams, "_logits", lambda model, windows: sizes.append(windows.size) or logits(model, windows))
+    pauses = []
+    finish(first_state(plan(corpus, "tiny"), corpus), lambda _: pauses.append(len(sizes)))
+    assert sum(sizes[1:]) < 1.2 * corpus.characters and max(sizes[1:]) <= 2048
+    assert set(pauses) >= set(range(1, len(sizes)))
+
+
+def test_a_run_that_is_stopped_in_an_exam_resumes_to_the_same_files():
+    trainer = Trainer.start(Path("broken"), plan(CORPUS, steps=24), CORPUS)
+    next(step for step in trainer.run() if step == 24)
+    assert trainer.history.exams[-1].step < 24
+    trainer.save()
+    list(Trainer.resume(Path("broken")).run())
+    assert contents("broken") == trained("whole")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"losses": []}, {"losses": None}, {"losses": ["x"] * 500}, {"exams": []}, {"baseline": None}, {"questions": "40"},
+     {"exams": [{"step": 0, "loss": None, "correct": 1, "held_out": None, "sample": ""}]}],
+)  # fmt: skip
+async def test_a_damaged_history_is_a_message(damage):
+    edit(copy_of(ROOT / "assets/models/tiny") / "history.json", **damage)
+    assert "history.json is damaged" in llmlab("train", "--out", "model", "--resume")[2]
+    async with using("model") as user:
+        await user.press("[")
+        assert "model/history.json is damaged" in user.words

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import math
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,7 @@ from tests.support.paths import CHECKPOINTS, CORPORA
 from tests.support.strategies import samplers, seeds
 
 RANDOM = CHECKPOINTS / "llama-grouped"
+PIECES = CHECKPOINTS / "llama"  # its tokenizer puts a space before any text
 
 
 def test_probs():
@@ -147,8 +149,16 @@ def test_version():
         (["train", CORPORA / "english.txt", "--out", CORPORA / "english.txt/x"], "Cannot"),
         (["train", "--out", "x", "--resume"], "no model to resume"),
         (["dance"], "invalid choice"),
+        (["generate", "tiny", "hi", "--force", "1:5", "--force", "1:6"], "Step 1 is forced to two tokens"),
+        (["lens", "tiny", "hi", "--target", "a", "--target", "b"], "given twice"),
+        (["lens", RANDOM, "hi", "--after", "\udcff"], "not valid UTF-8"),
+        (["lens", RANDOM, "hi", "--target", "\udcff"], "not valid UTF-8"),
+        (["lens", RANDOM, "hi", "--target", ""], "not one token"),
+        (["study", "ablation", "--beside", "tiny", "--beside", "tiny-ru"], "given twice"),
+        (["generate", "tiny", "--prompt-json", "hi"], "JSON string"),
+        (["generate", RANDOM, "hi", "--date", "today"], "not a date"),
     ],
-    ids=range(24),
+    ids=range(32),
 )
 def test_a_mistake_is_one_line_and_status_2(words, cause):
     status, _, error = llmlab(*words)
@@ -174,10 +184,48 @@ def test_the_commands_import_neither_textual_nor_what_only_real_models_need():
 @example("-", Sampler(frequency_penalty=-1e-5), 1, False)
 @example("--json", Sampler(), 1, True)
 @example("$(touch x)\n'", Sampler(), 1, True)
+@example("--", Sampler(), 1, False)
+@example("one\r\ntwo\0\u200b\U000e0001\n", Sampler(), 1, False)
 def test_the_command_for_an_experiment_reproduces_it_in_a_real_shell(prompt, sampler, seed, switch):
     fields = {"off": "0.1,1.3", "ablate": "mean", "forced": {2: 70}, "max_tokens": 6, "chat": switch, "bos": True}
     experiment = Experiment(load(RANDOM), prompt, sampler, seed, **fields)
     command = command_for(experiment, "llmlab generate --json")
-    result = json.loads(subprocess.run(["bash", "-c", command], capture_output=True, check=True).stdout)
+    result = json.loads(subprocess.run(["sh", "-c", command], capture_output=True, check=True).stdout)
     assert command.isprintable() and result["experiment"] == experiment.to_dict()
     assert tuple(step["id"] for step in result["steps"]) == generate(experiment).ids
+
+
+def test_flags_that_list_things_add_up():
+    repeated = ("--off", "L0H0", "--off", "L1H1", "--force", "0:1", "--force", "1:22")
+    experiment = as_json("generate", "tiny", "rain", *repeated)["experiment"]
+    assert (experiment["off"], experiment["forced"]) == (["L0H0", "L1H1"], [[0, 1], [1, 22]])
+    twice = ("--logits", "0", "--logits", "0", "--history", "0", "--history", "0", "--frequency-penalty", math.log(2))
+    assert as_json("probs", *twice)["probs"] == approx([0.2, 0.8])
+
+
+@pytest.mark.parametrize("command", ["lens", "heads"])
+@pytest.mark.parametrize("after", [[" is"], [" i", "s"]])
+def test_the_answer_so_far_is_cut_into_tokens_with_the_prompt(command, after):
+    flags = [word for piece in after for word in ("--after", piece)]
+    whole = as_json(command, PIECES, "the tea is", "--target", " the")
+    assert as_json(command, PIECES, "the tea", *flags, "--target", " the") == whole
+    p = whole["layers"][-1]["p_target"] if command == "lens" else math.exp(whole["baseline"])
+    assert p == approx(0.001847, abs=1e-6)
+
+
+@pytest.mark.parametrize("target", ["a", " a", "\n", "</s>"])
+def test_a_target_is_the_token_that_is_spelt_exactly_so(target):
+    assert as_json("lens", PIECES, "the tea is", "--target", target)["target"] == target
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("llmlab info tiny > /dev/full", "No space left"),
+        ("llmlab info tiny >&-", "closed"),
+        ("mkdir gone; cd gone; rmdir ../gone; llmlab train x.csv --out y", "x.csv"),
+    ],
+)
+def test_what_the_system_refuses_is_one_line(script, cause):
+    result = subprocess.run(["sh", "-c", script], capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1) and cause in result.stderr

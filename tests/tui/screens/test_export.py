@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from tests.support.app import using
-from tests.support.paths import CHECKPOINTS
+from tests.support.paths import CHECKPOINTS, ROOT, copy_of
 
 HOSTILE = "</script><b>[/]\x1b[2J"
 
@@ -66,3 +66,26 @@ async def test_the_command_is_shown_copied_and_can_be_saved():
         assert user.app.clipboard == command and command in user.words
         await user.press("s enter")
     assert Path("llmlab.sh").read_text() == command + "\n"
+
+
+async def test_a_dot_in_a_name_is_no_file_type():
+    async with using() as user:
+        await user.enter("E", "HTML")
+        await user.enter("ctrl+u", "gpt2-t0.8")
+    assert Path("gpt2-t0.8.html").exists()
+
+
+async def test_no_export_of_any_screen_holds_the_path_of_a_model():
+    folder = copy_of(ROOT / "assets/models/tiny", "/".join(["private", "mine"])).absolute()
+    async with using(folder, "--prompt", "rain"):
+        pass
+    async with using("--resume", size=(200, 48)) as user:
+        for kind in ("HTML", "JSON"):
+            await export(user, kind)
+        for _ in range(4):
+            for kind in ("text", "SVG", "CSV"):
+                await export(user, kind)
+            await user.press("]")
+    exports = [path.read_text("utf-8") for path in Path().glob("llmlab*")]
+    assert len(exports) == 14 and not any("private" in text for text in exports)
+    assert json.loads(Path("llmlab.json").read_text())["experiment"]["model"] == "mine"

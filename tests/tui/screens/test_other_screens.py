@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from llmlab.engine import Head
+from llmlab.engine.models.addresses import models_home
 from llmlab.engine.models.catalog import models_home
 from tests.support.app import using
 from tests.support.commands import llmlab
@@ -110,3 +111,13 @@ async def test_a_bad_file_is_explained_before_anything_is_made():
     async with using(copy_of(CHECKPOINTS / "gpt2")) as user:
         await user.press("[ f enter")
         assert "line 4 has the question 'sea' but no answer" in user.words and not models_home().exists()
+
+
+async def test_escape_while_a_training_is_prepared_leaves_no_folder():
+    Path("many.csv").write_text("".join(f"what is {n} and {n}?,it is {2 * n}\n" for n in range(4000)))
+    async with using() as user:
+        await user.press("[ f enter")
+        await user.send("enter")
+        assert "Preparing" in user.screen
+        await user.press("escape")
+    assert not models_home().exists()

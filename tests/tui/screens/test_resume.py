@@ -1,13 +1,16 @@
 import json
 import os
+import shlex
 import shutil
 import stat
 from pathlib import Path
 
 import pytest
 
+from llmlab.engine.models.addresses import models_home
 from llmlab.tui.state import saved
 from tests.support.app import using
+from tests.support.commands import llmlab
 from tests.support.paths import REFERENCE, ROOT, copy_of
 
 
@@ -76,3 +79,55 @@ async def test_a_home_that_cannot_be_written_does_not_stop_the_app(monkeypatch):
         await user.until(lambda: "--resume will not find" in user.words)
         await user.press("[ f enter enter")
         assert "Cannot create" in user.words
+
+
+@pytest.mark.parametrize("words", [["--resume"], ["--prompt", "what is jazz"]])
+async def test_coming_back_to_a_session_makes_no_copy_of_it(words):
+    for each in (["--prompt", "what is dew"], ["--prompt", "what is jazz"], words, words):
+        async with using(*each):
+            pass
+    assert [saved.read(path)[0].fields["prompt"] for path in saved.session_files()] == ["what is jazz", "what is dew"]
+
+
+async def test_a_resumed_session_is_updated_but_two_copies_do_not_overwrite_each_other():
+    async with using("--prompt", "what is dew"):
+        pass
+    async with using("--resume") as first:
+        async with using("--resume") as second:
+            await second.press("r")
+        await first.press("r r")
+    assert [saved.read(path)[0].fields["seed"] for path in saved.session_files()] == [80, 79]
+
+
+async def test_a_folder_of_the_same_name_does_not_take_the_place_of_the_saved_model():
+    copy_of(ROOT / "assets/models/tiny", models_home() / "colours")
+    async with using("colours") as user:
+        await user.press("Y")
+        text, command = user.text, shlex.split(user.app.clipboard)[1:]
+    copy_of(ROOT / "assets/models/tiny-ru", "colours")
+    assert llmlab(*command)[1:] == (text, "")
+    async with using("--resume") as user:
+        assert user.text == text and "changed" not in user.screen
+        await user.press("<")
+        assert user.session.model.examples[0] == "name a planet"
+
+
+async def test_a_bare_name_in_a_session_of_version_1_is_a_model_that_the_app_trained():
+    copy_of(ROOT / "assets/models/tiny", models_home() / "colours")
+    copy_of(ROOT / "assets/models/tiny-wide", "colours")
+    saved.sessions_home().mkdir(parents=True)
+    state = {"version": 1, "view": {}, "experiment": {"model": "colours", "prompt": "dew"}}
+    saved.new_session_file().write_text(json.dumps(state))
+    async with using("--resume") as user:
+        assert user.session.model.parameters == 21_920
+
+
+async def test_weights_that_have_changed_since_are_remarked_on():
+    folder = copy_of(ROOT / "assets/models/tiny")
+    async with using(folder) as user:
+        await user.press("Y")
+        command = shlex.split(user.app.clipboard)[1:]
+    shutil.copy(folder / "checkpoints/100.safetensors", folder / "model.safetensors")
+    assert "files of model have changed" in llmlab(*command)[2]
+    async with using("--resume") as user:
+        assert "files of model have changed" in user.words

@@ -3,12 +3,15 @@
 import re
 import signal
 import subprocess
+import sys
 import termios
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from llmlab.tui import launch
 from tests.support.terminal import Terminal
 
 READY = "saturn wears the brightest rings."
@@ -156,3 +159,25 @@ def test_a_held_key_sends_no_more_than_a_slow_link_carries(answers):
         terminal.show(queue)
         terminal.expect("seed 129")
         assert longest < 30_000
+
+
+def test_a_model_is_fetched_from_inside_the_app(hub):
+    with app() as terminal:
+        terminal.expect(READY, "q quit")
+        terminal.send("mtest/gpt2\r")
+        terminal.expect("test/gpt2 · 2 layers × 4 heads", "Next token", "is full")
+        terminal.send("q")
+        assert terminal.status() == 0 and ("GET", "model.safetensors") in hub.requests
+
+
+def test_on_windows_a_piped_prompt_leaves_the_keys_to_the_console(monkeypatch):
+    opened = []
+    for stream, is_terminal in (("stdin", False), ("stdout", True), ("stderr", True)):
+        monkeypatch.setattr(sys, stream, SimpleNamespace(isatty=lambda answer=is_terminal: answer))
+    windows = SimpleNamespace(open=lambda name, _: name, dup2=lambda *pair: opened.append(pair), isatty=lambda _: True)
+    vars(windows).update(O_RDWR=2, environ={})
+    monkeypatch.setattr(launch, "os", windows)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        launch._attach_terminal(prompt_was_piped=True)
+    assert opened == [("CONIN$", 0)]

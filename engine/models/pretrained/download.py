@@ -1,0 +1,132 @@
+"""One request to the hub at a time, as work that reports its progress and can be cancelled."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import Any, Self, TypeVar
+
+from huggingface_hub import constants
+
+from ...errors import LabError
+from ...work import Work
+
+PATIENCE = 3.5  # seconds, for the first reply
+POLL_SECONDS = 0.05
+Result = TypeVar("Result")
+
+
+class UnreachableError(LabError):
+    """No hub answered."""
+
+
+class _Cancelled(BaseException):
+    """Unwinds a download. It is no Exception, so that nothing on the way retries."""
+
+
+def reaching(name: str, file: str, revision: str = "main") -> Work[bool]:
+    """Whether the hub has this file. It is asked once: with no network, a download retries for half a minute."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    patience = constants.HF_HUB_ETAG_TIMEOUT if "HF_HUB_ETAG_TIMEOUT" in os.environ else PATIENCE
+    timeouts: Any = (PATIENCE, patience)  # to connect, and to read
+    reply = _in_background(lambda: get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=timeouts))
+    deadline = time.monotonic() + patience  # no timeout of the library's covers a name server that is silent
+    while not wait([reply], POLL_SECONDS).done:
+        if time.monotonic() > deadline:
+            raise UnreachableError(f"no reply in {patience:g} s; HF_HUB_ETAG_TIMEOUT allows more")
+        yield 0.0
+    return _outcome(name, reply) is not None
+
+
+def downloading(name: str, file: str, revision: str = "main") -> Work[Path | None]:
+    """None if the repository has no such file. Closing this generator ends the transfer."""
+    from huggingface_hub import hf_hub_download
+
+    fraction, cancelled = 0.0, False
+
+    class Meter:
+        """Stands in for a tqdm bar. A real one starts a helper process, which fails inside the app."""
+
+        def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
+            self.total, self.n = total, initial
+
+        def __enter__(self) -> Self:
+            return self
+
+        def __exit__(self, *_: object) -> None:
+            pass
+
+        def update(self, count: int = 1) -> None:
+            nonlocal fraction
+            if cancelled:
+                raise _Cancelled
+            self.n += count
+            fraction = min(self.n / self.total, 1.0) if self.total else 0.0
+
+    meter: Any = Meter
+    transfer = _in_background(lambda: hf_hub_download(name, file, revision=revision, tqdm_class=meter))
+    try:
+        while not wait([transfer], POLL_SECONDS).done:
+            yield fraction
+    finally:
+        cancelled = True
+        if not transfer.done():
+            _remove_partial_files(name)
+    path = _outcome(name, transfer)
+    return None if path is None else Path(path)
+
+
+def _remove_partial_files(name: str) -> None:
+    """The transfer would do it on its next block, but the process may end before that. Others' files are left."""
+    import psutil
+
+    for file in psutil.Process().open_files():
+        if file.path.endswith(".incomplete") and name.replace("/", "--") in file.path:
+            with suppress(OSError):
+                Path(file.path).unlink()
+
+
+def _in_background(request: Callable[[], Result]) -> Future[Result]:
+    """An executor's thread would keep the process alive for as long as the network stalls."""
+    from huggingface_hub.utils.logging import set_verbosity_error
+
+    result: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(request())
+        except BaseException as error:
+            result.set_exception(error)
+
+    set_verbosity_error()  # its retry notices would land in the middle of the screen
+    Thread(target=run, daemon=True).start()
+    return result
+
+
+def _outcome(name: str, request: Future[Result]) -> Result | None:
+    """None if the file is merely absent. Mirrors say so with a bare 404, and the hub hides a private model by 401."""
+    from huggingface_hub import errors, get_token
+
+    error = request.exception()
+    if error is None or isinstance(error, MemoryError):
+        return request.result()
+    cause = (error.__cause__ or error) if isinstance(error, errors.LocalEntryNotFoundError) else error
+    status = getattr(getattr(cause, "response", None), "status_code", None)
+    if status == 401 and get_token():
+        advice = "Unset HF_TOKEN or put a valid one there" if os.environ.get("HF_TOKEN") else "Run: hf auth login"
+        raise LabError(f"The hub rejected your access token. {advice}.") from error
+    if isinstance(cause, errors.GatedRepoError):
+        raise LabError(f"{name} is gated. Accept its terms on huggingface.co, then run: hf auth login") from error
+    if isinstance(cause, errors.HFValidationError) or status in (401, 404):
+        return None
+    if status:
+        raise LabError(f"The hub refused {name} (HTTP {status}).") from error
+    if isinstance(error, OSError) and error.strerror:
+        raise LabError(f"Cannot store {name} in {constants.HF_HUB_CACHE}: {error.strerror}.") from error
+    if isinstance(cause, errors.OfflineModeIsEnabled):
+        raise UnreachableError("HF_HUB_OFFLINE is set") from error
+    raise UnreachableError(str(cause) or type(cause).__name__) from error

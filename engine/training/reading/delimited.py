@@ -1,0 +1,71 @@
+"""Text with a separator, cut into rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ...errors import LabError
+from .names import name_a_pair
+from .report import Report
+
+SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+TITLE_ROWS = 20  # how far down a header is looked for
+SAMPLE_ROWS = 500
+MAX_ROW_LINES = 200  # a quote that is still open so far down is a stray one
+
+
+class Row(NamedTuple):
+    line: int  # on which it starts
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[int]:
+        return [column for column, cell in enumerate(self.cells) if cell]
+
+
+def rows_in(lines: list[str], separator: str, report: Report, start: int = 0) -> Iterator[Row]:
+    """The rows that hold anything. Spreadsheets quote their cells; flash-card exports and people often do not."""
+    space_after_quote = re.compile(f'" +(?={re.escape(separator)}|$)')
+    while start < len(lines):
+        stop = min(start + MAX_ROW_LINES, len(lines))
+        ahead = (space_after_quote.sub('"', lines[at]) + "\n" for at in range(start, stop))
+        reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells, taken = next(reader), reader.line_num
+        except csv.Error:
+            cells, taken = lines[start].split(separator), 1
+            report.note("A quote that does not enclose a cell is kept as a sign", start + 1)
+        if any(cell.strip() for cell in cells):
+            yield Row(start + 1, [cell.strip() for cell in cells])
+        start += taken
+
+
+def checked_rows(lines: list[str], separator: str, report: Report, start: int = 0) -> Iterator[Row]:
+    """Two stray quotes make one cell of the rows between them. In a real cell a space follows each comma."""
+    tight_separator = re.compile("\t" if separator == "\t" else re.escape(separator) + r"(?! )")
+    for row in rows_in(lines, separator, report, start):
+        for cell in row.cells:
+            _, *further_lines = cell.split("\n")
+            if further_lines and all(tight_separator.search(line) for line in further_lines if line.strip()):
+                raise LabError(f"line {row.line} opens a quote that takes in the rows below it. Close it.")
+        yield row
+
+
+def find_separator(lines: list[str]) -> tuple[str, bool]:
+    """The likeliest separator, and whether the text is plainly a table: it has a header, or regular rows."""
+    samples = {each: list(islice(rows_in(lines, each, Report()), SAMPLE_ROWS)) for each in SEPARATORS}
+    for separator, rows in samples.items():
+        if any(name_a_pair(row.cells) for row in rows[:TITLE_ROWS]):
+            return separator, True
+
+    def regularity(separator: str) -> float:
+        """The share of rows with two cells. Prose has no tabs between its words, so there more cells count too."""
+        counts = [len(row.filled) for row in samples[separator]]
+        titles = next((at for at, count in enumerate(counts[:3]) if count > 1), 0)
+        regular = [count == 2 or (count > 2 and separator == "\t") for count in counts[titles:]]
+        return sum(regular) / max(len(regular), 2)
+
+    separator = max(SEPARATORS, key=regularity)
+    return separator, regularity(separator) >= (0.5 if separator == "\t" else 0.8)
