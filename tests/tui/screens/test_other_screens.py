@@ -4,7 +4,6 @@ import pytest
 
 from llmlab.engine import Head
 from llmlab.engine.models.addresses import models_home
-from llmlab.engine.models.catalog import models_home
 from tests.support.app import using
 from tests.support.commands import llmlab
 from tests.support.paths import CHECKPOINTS, copy_of
