@@ -1,5 +1,7 @@
 """Language models in NumPy, open to inspection. `docs/python.md` is the manual of these names."""
 
+from .cores import set_threads
+from .edits.kinds import Hide, Patch, Steer
 from .errors import BadLogitsError, LabError
 from .generation.experiment import Experiment
 from .generation.generate import generate, stream
@@ -9,19 +11,25 @@ from .models.model import Model
 from .sampling.chain import sample
 from .sampling.settings import PRESETS, Sampler
 from .transformer.config import Head
+from .transformer.sites import Site
 
 __all__ = [
     "PRESETS",
     "BadLogitsError",
     "Experiment",
     "Head",
+    "Hide",
     "LabError",
     "Model",
+    "Patch",
     "Run",
     "Sampler",
+    "Site",
+    "Steer",
     "Step",
     "generate",
     "load",
     "sample",
+    "set_threads",
     "stream",
 ]

@@ -35,6 +35,12 @@ def available_address_space() -> float:
     return min((max(0, most - now) for most, now in limits if most != resource.RLIM_INFINITY), default=float("inf"))
 
 
+def memory_to_spare() -> float:
+    """For new arrays. The system counts mapped weights as free, but the model needs them for each token."""
+    used = psutil.Process().memory_info()
+    return max(0, min(available_memory() - getattr(used, "shared", 0), available_address_space()))
+
+
 def _room_in(group: Path) -> list[int]:
     rooms = []
     for limit_file, usage_file, cache_entry in CGROUP_FILES:

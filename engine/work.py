@@ -1,13 +1,27 @@
 """Long computations are generators. Between two yields the caller may show progress, or walk away."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, wait
 from contextlib import closing
+from threading import Thread
 from typing import TypeVar
 
 Result = TypeVar("Result")
 Progress = TypeVar("Progress")
 Report = TypeVar("Report")
 Work = Generator[float, None, Result]  # yields how far it is, from 0 to 1
+POLL_SECONDS = 0.05
+
+
+class Status(float):
+    """Progress that comes with a word on what takes so long."""
+
+    text: str
+
+    def __new__(cls, fraction: float, text: str) -> "Status":
+        status = super().__new__(cls, fraction)
+        status.text = text
+        return status
 
 
 def reporting(
@@ -32,6 +46,25 @@ def at_once(function: Callable[[], Result]) -> Work[Result]:
     """A plain call, put off until its work is first asked for."""
     yield 0
     return function()
+
+
+def in_background(function: Callable[[], Result]) -> Future[Result]:
+    """For a call that cannot yield. An executor's thread would keep the process alive until it returned."""
+    result: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(function())
+        except BaseException as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return result
+
+
+def waiting_for(result: Future[Result]) -> Iterator[None]:
+    while not wait([result], POLL_SECONDS).done:
+        yield
 
 
 def finish(work: Generator[Progress, None, Result], on_progress: Callable[[Progress], object] = id) -> Result:

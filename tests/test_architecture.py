@@ -4,7 +4,7 @@ import importlib.util
 from tests.support.paths import ROOT
 
 # Each may import only from those before it.
-LAYERS = ["sampling", "transformer", "models", "generation", "analysis", "studies", "training"]
+LAYERS = ["sampling", "transformer", "kernels", "edits", "models", "generation", "analysis", "studies", "training"]
 
 
 def imports(folder):
@@ -22,6 +22,11 @@ def test_the_engine_knows_no_terminal_and_its_imports_run_one_way():
     for index, layer in enumerate(LAYERS):
         later = tuple(f"llmlab.engine.{name}" for name in LAYERS[index + 1 :])
         assert not [found for found in imports(f"engine/{layer}") if found[1].startswith(later)]
+
+
+def test_only_the_kernels_know_numba():
+    knowing = {path.parent.name for path, name in imports("engine") if name.startswith(("numba", "llvmlite"))}
+    assert knowing == {"kernels"}
 
 
 def test_only_the_app_and_its_driver_know_textual():

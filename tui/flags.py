@@ -9,14 +9,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..engine.cores import MAX_THREADS, set_threads
+from ..engine.edits.kinds import ABLATIONS, MAX_STRENGTH, Patch, Steer, parse_hidden
 from ..engine.errors import LabError, excerpt
 from ..engine.files import MAX_TEXT_BYTES, Remark, decode, read_text
 from ..engine.generation.experiment import MAX_TOKENS, SEED, check_date
 from ..engine.sampling.settings import KNOBS, ORDERS, PRESETS, SCOPES, Knob, Sampler
-from ..engine.transformer.ablation import ABLATIONS
-from ..engine.transformer.config import parse_heads
+from ..engine.transformer.sites import parse_sites, site_names
 
-EXPERIMENT_FIELDS = ("seed", "off", "ablate", "forced", "max_tokens", "bos", "chat", "date")
+EXPERIMENT_FIELDS = ("seed", "off", "ablate", "forced", "max_tokens", "bos", "chat", "date", "hide")
+SITES_HELP = """A site is a head (L3H1), its query, key or value (L3H1.q), a neuron (L3N204),
+L3.stream, L3.attn or L3.mlp. @4 or @4-7 after it limits it to those positions."""
+THREADS = Knob("threads", "threads", 1, MAX_THREADS, (), "how many to compute on (default: the free cores)", whole=True)
+LAYER = Knob("layer", "layer", 0, 9999, (), "whose stream is steered (default: the middle one)", whole=True)
+STRENGTH = Knob("strength", "strength", -MAX_STRENGTH, MAX_STRENGTH, (), "how hard to steer (default: 1)")
 
 
 class Parser(argparse.ArgumentParser):
@@ -34,7 +40,18 @@ class Parser(argparse.ArgumentParser):
                 joined[-1] += f"={word}"
             else:
                 joined.append(word)
-        return self.parse_args(joined)
+        args, rest = self.parse_known_args(joined)
+        if (
+            rest
+            and not rest[0].startswith("-")
+            and getattr(args, "command", "")
+            and getattr(args, "prompt", "") is None
+        ):
+            args.prompt = rest.pop(0)  # before Python 3.12, argparse misses a prompt that comes after a flag
+        if rest:
+            self.error(f"unrecognized arguments: {' '.join(rest)}")
+        set_threads(getattr(args, "threads", None))
+        return args
 
 
 class Version(argparse.Action):
@@ -100,15 +117,34 @@ def add_model_flags(parser: Parser, writes: bool = False) -> None:
     date_help = "what a chat template prints as today: 2026-03-31"
     group.add_argument("--date", type=checked(check_date), help=date_help)
     group.add_argument("--fingerprint", metavar="CODE", help="say so if the model's is another; llmlab info shows it")
-    off_help = "switch heads off: L0H1,L1H0"
-    group.add_argument("--off", action="extend", type=checked(parse_heads), metavar="HEADS", help=off_help)
-    group.add_argument("--ablate", choices=ABLATIONS, help="what stands in for a head that is off (default: zero)")
     if writes:
         add_knob(group, MAX_TOKENS)
         force_help = "take these token ids at these steps: 1:24,5:3"
         group.add_argument(
             "--force", dest="forced", action="extend", type=checked(_forced), metavar="STEP:ID", help=force_help
         )
+
+    _add_edit_flags(parser.add_argument_group("edits", SITES_HELP))
+
+
+def _add_edit_flags(group: Any) -> None:
+    sites = {"type": checked(parse_sites), "metavar": "SITES"}
+    group.add_argument("--off", action="extend", help="switch heads or other sites off: L0H1,L1.mlp@4", **sites)
+    group.add_argument("--ablate", choices=ABLATIONS, help="what stands in for whatever is off (default: zero)")
+    group.add_argument("--patch", action="append", help="put in the values that another prompt has there", **sites)
+    for flag, dest, meaning in (
+        ("--from", "source", "that other prompt"),
+        ("--steer", "steer", "add this text's stream at every position; several give their mean"),
+        ("--against", "against", "less this text's"),
+    ):
+        group.add_argument(flag, dest=dest, action="append", metavar="TEXT", help=meaning)
+        group.add_argument(
+            f"{flag}-json", dest=dest, action="append", type=checked(_json_string), help=argparse.SUPPRESS
+        )
+    add_knob(group, LAYER)
+    add_knob(group, STRENGTH)
+    hide_help = "let no head look at these positions: 3-4, question or system; with :N, after N tokens of the answer"
+    group.add_argument("--hide", action="extend", type=checked(parse_hidden), metavar="SPAN", help=hide_help)
 
 
 def add_encoding(group: Any) -> None:
@@ -137,9 +173,28 @@ def sampler_from(args: argparse.Namespace, base: Sampler) -> Sampler:
     return (PRESETS[preset].sampler if preset else base).having(**_given(args, list(vars(base))))
 
 
+def _patches(args: argparse.Namespace) -> dict[str, Any]:
+    """One --from serves every --patch; several pair up with them in order."""
+    groups, sources = args.patch or [], args.source or []
+    if bool(groups) != bool(sources) or len(sources) not in (1, len(groups)):
+        raise LabError("--patch needs a --from: one for all, or one for each.")
+    sources = sources * len(groups) if len(sources) == 1 else sources
+    patches = [Patch(name, text) for sites, text in zip(groups, sources, strict=True) for name in site_names(sites)]
+    return {"patch": patches} if patches else {}
+
+
+def _steering(args: argparse.Namespace) -> dict[str, Any]:
+    settings = _given(args, ("layer", "strength"))
+    if not (args.steer or args.against or settings):
+        return {}
+    if not (args.steer and args.against):
+        raise LabError("Steering needs both --steer and --against.")
+    return {"steer": Steer(args.steer, args.against, **settings)}
+
+
 def fields_from(args: argparse.Namespace, on_guess: Remark) -> dict[str, Any]:
     """The fields of an experiment that flags have set, the sampler aside."""
-    fields = _given(args, ("prompt", *EXPERIMENT_FIELDS))
+    fields = _given(args, ("prompt", *EXPERIMENT_FIELDS)) | _patches(args) | _steering(args)
     if len(_given(args, ("prompt", "prompt_file", "prompt_json"))) > 1:
         raise LabError("Give one of a prompt, --prompt-file and --prompt-json, not several.")
     if args.prompt_json is not None:

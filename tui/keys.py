@@ -65,7 +65,7 @@ GROUPS = {
         Key("2", "row 1", "switch the head in row 2", LAB),
         Key("3", "row 2", "switch the head in row 3", LAB),
         Key("4", "row 3", "switch the head in row 4", LAB),
-        Key("0", "all_on", "all heads on", LAB),
+        Key("0", "all_on", "all heads on, and no edits", LAB),
         Key("h", "heads", "go to the heads, or their map", LAB),
         Key("H", "type_heads", "type the heads to switch off", LAB),
         Key("X", "layer", "switch the head's whole layer", LAB),

@@ -3,7 +3,7 @@
 from functools import partial
 
 from ..engine.generation.experiment import MAX_TOKENS, SEED, Experiment
-from ..engine.sampling.chain import Moment, active_stages
+from ..engine.sampling.chain import SamplingState, active_stages
 from ..engine.sampling.draw import MAX_SEED
 from ..engine.sampling.settings import KNOBS, ORDERS, PRESETS, SCOPES, Sampler, parse_sampler
 from .dialogs.chooser import Chooser, Option
@@ -36,7 +36,7 @@ LINES = (*KNOBS, "penalty_scope", "order", "seed", "max_tokens")
 
 
 def chain_text(sampler: Sampler) -> str:
-    return " → ".join([*active_stages(sampler, Moment()), "draw"]).replace("greedy → draw", "greedy")
+    return " → ".join([*active_stages(sampler, SamplingState()), "draw"]).replace("greedy → draw", "greedy")
 
 
 def value_of(experiment: Experiment, field: str) -> float | str:

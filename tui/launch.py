@@ -11,7 +11,17 @@ from ..engine.errors import LabError
 from ..engine.sampling.settings import Sampler
 from .commands.experiments import open_model
 from .drawing.inks import THEMES
-from .flags import Once, Parser, add_model_flags, add_sampler_flags, add_version, fields_from, sampler_from
+from .flags import (
+    THREADS,
+    Once,
+    Parser,
+    add_knob,
+    add_model_flags,
+    add_sampler_flags,
+    add_version,
+    fields_from,
+    sampler_from,
+)
 from .lessons.format import find_lesson
 from .program import run_program
 from .state import saved
@@ -36,6 +46,7 @@ def build_parser() -> Parser:
     parser.add_argument("--lesson", action=Once, metavar="FILE", help="a lesson's file, or the number of a bundled one")
     parser.add_argument("--theme", choices=THEMES, help="default: dark")
     parser.add_argument("--ascii", action="store_true", help="draw with ASCII only, as in an ASCII locale")
+    add_knob(parser, THREADS)
     add_model_flags(parser, writes=True)
     add_sampler_flags(parser)
     return parser
@@ -86,6 +97,7 @@ def main(words: Sequence[str] | None = None) -> int:
         args = build_parser().parse(words)
         gc.disable()  # start-up makes little garbage, and looking for it takes a tenth of the time
         opening = opening_from(args)
+        opening.experiment.check_edits_can_act()
         _attach_terminal(args.prompt == "-")
         from .app import LabApp
 

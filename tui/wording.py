@@ -1,10 +1,14 @@
 """Phrases that the app, the commands and the exports all use."""
 
+from ..engine.generation.experiment import Experiment
 from ..engine.generation.run import Run
 from ..engine.models.corpus import Corpus
 from ..engine.models.folder import Recipe
-from ..engine.models.model import Model, count_parameters
+from ..engine.models.model import Model
 from ..engine.training.history import Exam, History
+from ..engine.transformer.config import Head
+from ..engine.transformer.sites import positions_name, site_names
+from ..engine.transformer.weights import count_parameters
 from .text import counted
 
 
@@ -22,6 +26,18 @@ def remarks_on(model: Model, fingerprint: str | None = None) -> list[str]:
     """`fingerprint` is the one that the model had when an experiment was saved."""
     changed = [f"The files of {model.name} have changed since this experiment was saved, so its result may differ."]
     return [*model.remarks, *(changed if fingerprint and fingerprint != model.fingerprint else [])]
+
+
+def edits_of(experiment: Experiment) -> list[str]:
+    """Each edit in a few words, whole heads aside: those have their switches."""
+    phrases = [f"{name} off" for name in site_names(site for site in experiment.off if not isinstance(site, Head))]
+    phrases += [f"{patch.site} patched" for patch in experiment.patch]
+    if steered := experiment.edits.steered:
+        phrases.append(f"L{steered.layer} steered by {steered.strength:g}")
+    for hide in experiment.hide:
+        span = f"the {hide.span}" if isinstance(hide.span, str) else positions_name(hide.span)
+        phrases.append(f"{span} hidden" + ("" if hide.after is None else f" after {hide.after}"))
+    return phrases
 
 
 def shape_of(model: Model) -> str:

@@ -1,65 +1,90 @@
 """A closer look at one position of a run, which may lie in the prompt or in the answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Floats, softmax
+from ..generation.draft import Draft
 from ..generation.run import Run, Step
-from ..models.model import TransformerModel
-from ..sampling.chain import Moment
-from ..transformer.ablation import INTACT, Ablation
+from ..models.model import Focus
+from ..models.prediction import Context, shared_length
+from ..models.transformer_model import TransformerModel
+from ..sampling.chain import sample
 from ..transformer.config import Head
-from ..transformer.memory import Query
 from ..work import Work
+from .attention import share
 from .inside import LensRow, Target, direct_effects, logit_lens, look_inside
 from .scoring import divergence
 
 
 @dataclass(frozen=True, eq=False)
 class Intact:
-    """What the model would say here with all heads on, given the same text so far."""
+    """What the model would say here with no edits, given the same text so far."""
 
     probabilities: Floats
     divergence: float
 
 
-def query_at(run: Run, position: int, ablation: Ablation | None = None) -> Query:
+def context_at(run: Run, position: int) -> Context:
     """The text before the token at this position of the prompt and answer together."""
-    return Query(run.prompt_ids, (run.prompt_ids + run.ids)[:position], ablation or run.experiment.ablation)
+    return Context((run.prompt_ids + run.ids)[:position], run.experiment.edits)
 
 
 def prompt_step(run: Run, position: int) -> Work[Step]:
     """What the model made of a token that it was given."""
-    experiment, query, token = run.experiment, query_at(run, position), run.prompt_ids[position]
-    model = experiment.model
-    prediction = yield from model.predict(query)
-    moment = Moment(experiment.seed, query.tokens, (), model.breaks_repeat)
-    return Step(token, model.label(token), prediction.logits, prediction.attention, experiment.sampler, moment, model)
+    model, context, token = run.experiment.model, context_at(run, position), run.prompt_ids[position]
+    prediction = yield from model.predicting(context)
+    draft = Draft(run.experiment, context.tokens, [token])
+    trace = sample(prediction.logits, run.experiment.sampler, draft.sampling_state(0))
+    return replace(Step.last_of(draft, model.label(token), prediction, trace), forced=False)
 
 
-def prompt_attention(
-    model: TransformerModel, query: Query, heads: Sequence[Head], positions: range
-) -> Work[dict[tuple[Head, int], Floats]]:
-    """For each of these heads and positions of the prompt, the row of the step before it."""
-    track = yield from model.memory.reach(query)
-    blocks = {head: track.cache.head_attention(head, positions.start - 1, positions.stop - 1) for head in heads}
-    return {(head, at): row[:at] for head, rows in blocks.items() for at, row in zip(positions, rows, strict=True)}
+@dataclass(frozen=True, eq=False)
+class AttentionRows:
+    """For some heads, and the tokens at some positions: the attention of the step that chose each."""
+
+    context: Context
+    positions: range
+    rows: dict[Head, Floats]
+
+    def of(self, head: Head, position: int) -> Floats | None:
+        if head not in self.rows or position not in self.positions:
+            return None
+        row: Floats = self.rows[head][position - self.positions.start, :position]
+        return row
+
+    def valid_for(self, context: Context) -> "AttentionRows":
+        """Those of the rows that another text has too."""
+        shared = shared_length(context.tokens, self.context.tokens) if context.edits == self.context.edits else 0
+        return replace(self, positions=range(self.positions.start, min(self.positions.stop, shared + 1)))
+
+
+def attention_rows(model: TransformerModel, context: Context, heads: Sequence[Head], first: int) -> Work[AttentionRows]:
+    """From the token at the position `first` to the one that follows the context."""
+    end = len(context.tokens)
+    rows = yield from model.attention_of(heads, context, range(first - 1, end))
+    return AttentionRows(context, range(first, end + 1), rows)
+
+
+def shares_at(model: TransformerModel, context: Context, focus: Focus) -> Work[Floats]:
+    """Every head's share of attention on the focus: [layers, H]."""
+    end = len(context.tokens)
+    return share((yield from model.attention(context, range(end - 1, end)))[:, :, 0], focus)
 
 
 def intact_at(run: Run, position: int, step: Step) -> Work[Intact]:
-    ahead = run.ids[position - len(run.prompt_ids) : -1] if position >= len(run.prompt_ids) else ()
-    prediction = yield from run.experiment.model.predict(query_at(run, position, INTACT), ahead)
-    return Intact(softmax(prediction.logits), divergence(prediction.logits, step.logits))
+    logits = (yield from run.experiment.model.predicting(Context(context_at(run, position).tokens))).logits
+    return Intact(softmax(logits), divergence(logits, step.logits))
 
 
-def lens_at(model: TransformerModel, query: Query, token: int) -> Work[list[LensRow]]:
-    return logit_lens((yield from look_inside(model, query)), token)
+def lens_at(model: TransformerModel, context: Context, token: int) -> Work[list[LensRow]]:
+    return logit_lens((yield from look_inside(model, context)), token)
 
 
-def direct_at(model: TransformerModel, query: Query, token: int) -> Work[Floats]:
-    return direct_effects((yield from look_inside(model, query)), Target(token))
+def direct_at(model: TransformerModel, context: Context, token: int) -> Work[Floats]:
+    return direct_effects((yield from look_inside(model, context)), Target(token))
 
 
 def strongest_heads(values: Floats, count: int) -> list[Head]:

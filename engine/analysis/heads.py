@@ -4,14 +4,14 @@ from collections.abc import Generator
 
 import numpy as np
 
-from ..arrays import Floats, Tokens
+from ..arrays import Floats
 from ..errors import LabError, excerpt
-from ..models.model import Model, TransformerModel, check_unicode
+from ..models.model import Model, check_unicode
+from ..models.prediction import Context
+from ..models.transformer_model import TransformerModel
 from ..sampling.draw import mulberry32
-from ..transformer.cache import Cache
-from ..transformer.config import Head
-from ..transformer.forward import forward, unembed
-from ..work import Work
+from ..transformer.forward import unembed
+from ..work import Work, part_of
 from .inside import Target
 from .sweep import Sweep, sweep
 
@@ -31,12 +31,12 @@ def single_token(model: Model, text: str) -> int:
 
 
 def ablation_effects(
-    model: TransformerModel, tokens: Tokens, target: Target, by_mean: bool = False, off: frozenset[Head] = frozenset()
+    model: TransformerModel, context: Context, target: Target, by_mean: bool = False
 ) -> Generator[Sweep, None, Sweep]:
     def measure(streams: Floats) -> Floats:
         return target.measure(unembed(model.net, streams[:, -1]))
 
-    return sweep(model.net, tokens, measure, model.memory.means if by_mean else None, off)
+    return sweep(model, context, measure, by_mean)
 
 
 def pattern_scores(model: TransformerModel) -> Work[dict[str, Floats]]:
@@ -49,10 +49,10 @@ def pattern_scores(model: TransformerModel) -> Work[dict[str, Floats]]:
     stripes = {"induction": (count - 1, count), "previous": (1, 1), "duplicate": (count, count)}  # back, from
     means: dict[str, list[Floats]] = {name: [] for name in stripes}
     for seed in range(1, REPEATED_TEXTS + 1):
+        once = tuple((mulberry32(seed, count) * model.vocabulary).astype(int).tolist())
+        attending = model.attention(Context(once + once), range(2 * count))
         yield (seed - 1) / REPEATED_TEXTS
-        once, cache = (mulberry32(seed, count) * model.vocabulary).astype(int), Cache(model.net.config)
-        forward(model.net, np.tile(once, (1, 2)), cache)
-        rows = cache.attention(0, 2 * count)[:, 0]  # [layers, H, S, S]
+        rows = yield from part_of(attending, seed - 1, REPEATED_TEXTS)  # [layers, H, S, S]
         for name, (back, first) in stripes.items():
             positions = np.arange(first, 2 * count)
             means[name].append(rows[..., positions, positions - back].mean(-1))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, log_softmax, softmax
-from ..models.model import TransformerModel
+from ..models.prediction import Context
+from ..models.transformer_model import TransformerModel
 from ..sampling.ranking import rank_of, ranked
-from ..transformer.forward import forward, unembed
-from ..transformer.memory import Query
-from ..transformer.operations import centre, root_mean_square
+from ..transformer.forward import unembed
+from ..transformer.operations import root_mean_square
 from ..transformer.weights import Transformer
 from ..work import Work
 
@@ -31,7 +31,7 @@ class Target:
 class Inside:
     net: Transformer
     streams: Floats  # [layers + 1, W]: the embedding, then the stream after each layer
-    outputs: Floats  # [layers, H, D]: what each head found
+    outputs: Floats  # [layers, H, D]: what each head wrote; zero where an edit has since replaced it
 
 
 @dataclass(frozen=True)
@@ -42,21 +42,18 @@ class LensRow:
     rank_token: int
 
 
-def look_inside(model: TransformerModel, query: Query) -> Work[Inside]:
-    """Feed the query's last token again, and watch."""
-    track = yield from model.memory.reach(query)
-    streams: list[Floats] = []
-    outputs: list[Floats] = []
-
-    def watch(layer: int, stream: Floats, heads: Floats) -> None:
-        if track.hook:
-            track.hook(layer, stream, heads)
-        streams.append(stream[0, 0])
-        outputs.append(heads[0, :, 0])
-
-    with track.cache.rewound(len(query.tokens) - 1):
-        final = forward(model.net, np.array([query.tokens[-1:]]), track.cache, watch)
-    return Inside(model.net, np.stack([*streams, final[0, 0]]), np.stack(outputs))
+def look_inside(model: TransformerModel, context: Context) -> Work[Inside]:
+    """At the context's last position."""
+    layers = range(model.layers)
+    seen = yield from model.recording(context, [(layer, kind) for layer in layers for kind in ("stream", "head")])
+    final = (yield from model.final_streams(context))[-1]
+    outputs = np.stack([seen[layer, "head"] for layer in layers])
+    for site in context.edits.replaced_at(len(context.tokens) - 1):
+        if site.kind == "attn":
+            outputs[site.layer] = 0
+        elif site.kind == "stream":
+            outputs[: site.layer] = 0
+    return Inside(model.net, np.stack([*(seen[layer, "stream"] for layer in layers), final]), outputs)
 
 
 def logit_lens(inside: Inside, token: int | None = None, count: int = 5) -> list[LensRow]:
@@ -81,11 +78,12 @@ def direct_effects(inside: Inside, target: Target) -> Floats:
     It is read through the final norm at the scale that the norm really had. Only differences of logits
     matter, so a lone token is set against the mean logit of the vocabulary.
     """
-    net, config = inside.net, inside.net.config
-    columns = net.unembedding.weight  # [W, V]
-    rival = net.mean_unembedding if target.versus is None else columns[:, target.versus]
-    scale = root_mean_square(centre(inside.streams[-1], config), config.epsilon)
-    direction = centre((columns[:, target.token] - rival) * net.final_norm.weight, config) / scale  # [W]
-    per_channel = np.stack([layer.out.weight @ direction for layer in net.layers])  # [layers, H × D]
+    net, norm = inside.net, inside.net.final_norm
+    rival = net.mean_unembedding if target.versus is None else net.unembedding.rows(target.versus)
+    scale = root_mean_square(norm.centre(inside.streams[-1]), norm.epsilon)
+    direction = norm.centre((net.unembedding.rows(target.token) - rival) * norm.gain) / scale  # [W]
+    per_channel = np.stack(
+        [net.ops.project(direction, layer.out.transposed) for layer in net.layers]
+    )  # [layers, H × D]
     effects: Floats = np.vecdot(inside.outputs, per_channel.reshape(inside.outputs.shape))
     return effects

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, Tokens, log_softmax
-from ..models.model import Model, TransformerModel
+from ..models.model import Model
+from ..models.prediction import Context
+from ..models.transformer_model import TransformerModel
 from ..sampling.ranking import rank_of
-from ..transformer.ablation import INTACT, Ablation
 from ..transformer.forward import unembed
-from ..transformer.memory import PASS, Query
 from ..work import Work, part_of
 
+UNEMBEDDED_AT_ONCE = 96
 ROWS_AT_ONCE = 8  # of logits: few enough to stay in the processor's cache
 
 
@@ -31,19 +32,17 @@ class Scores:
             return float(np.exp(-self.log_p.mean(dtype=np.float64)))
 
 
-def scoring(model: Model, tokens: Tokens, ablation: Ablation = INTACT) -> Work[Scores]:
-    count = len(tokens) - 1
+def scoring(model: Model, context: Context) -> Work[Scores]:
+    tokens, count = context.tokens, len(context.tokens) - 1
     scores = Scores(np.empty(count), np.empty(count, int), np.empty(count))
-    query = Query(tokens, tokens, ablation)
     if isinstance(model, TransformerModel):
-        track = yield from part_of(model.memory.reach(query), 0, 2)
-        stream = track.cache.stream[0, :count].copy()  # other work may move the track between two yields
-        for start in range(0, count, PASS):
-            _fill(scores, start, unembed(model.net, stream[start : start + PASS]), tokens)
+        streams = yield from part_of(model.final_streams(context.until(count)), 0, 2)
+        for start in range(0, count, UNEMBEDDED_AT_ONCE):
+            _fill(scores, start, unembed(model.net, np.array(streams[start : start + UNEMBEDDED_AT_ONCE])), tokens)
             yield (1 + start / count) / 2
     else:
         for start in range(count):
-            prediction = yield from model.predict(Query(tokens, tokens[: start + 1], ablation))
+            prediction = yield from model.predicting(context.until(start + 1))
             _fill(scores, start, prediction.logits[None], tokens)
     return scores
 
@@ -62,4 +61,4 @@ def _fill(scores: Scores, first: int, all_logits: Floats, tokens: Tokens) -> Non
 def divergence(intact_logits: Floats, logits: Floats) -> float:
     """KL(intact ‖ changed) in nats: what is lost by going by the changed model where the intact one is right."""
     log_intact, log_changed = (log_softmax(x.astype(np.float64)) for x in (intact_logits, logits))
-    return max(float(np.exp(log_intact) @ (log_intact - log_changed)), 0.0)
+    return max(float((np.exp(log_intact) * (log_intact - log_changed)).sum()), 0.0)

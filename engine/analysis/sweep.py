@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Tokens
-from ..transformer.ablation import silence
+from ..arrays import Floats
+from ..edits.hooks import ALL_TEXTS, Action, Texts, acting
+from ..models.prediction import Context
+from ..models.transformer_model import TransformerModel
 from ..transformer.config import Head
-from ..transformer.forward import add_layer, attend, embed
-from ..transformer.weights import Layer, Transformer
+from ..transformer.forward import embed, run_layer
+from ..transformer.kv_cache import KVCache
+from ..transformer.sites import site_of
+from ..work import reporting
 
-BATCH_POSITIONS = 1024  # texts × tokens in one batch: BLAS is near its best, and results still come often
+BATCH_POSITIONS = 1024  # texts × tokens in one batch: the kernels are near their best, and results still come often
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,61 +25,53 @@ class Sweep:
 
     @property
     def progress(self) -> float:
-        return float(np.isfinite(self.ablated).mean())
+        """Of the work: a head costs a pass through its own layer and those above."""
+        costs = np.arange(len(self.ablated), 0, -1)
+        return float(np.average(np.isfinite(self.ablated).mean(1), weights=costs))
+
+
+def sweep_products(model: TransformerModel, tokens: int) -> float:
+    """What a sweep costs. On average a head has half of the layers above it."""
+    return len(model.heads) * tokens * model.net.config.products_per_token / 2
 
 
 def sweep(
-    net: Transformer,
-    tokens: Tokens,
-    measure: Callable[[Floats], Floats],
-    means: Floats | None = None,
-    off: frozenset[Head] = frozenset(),
-    last_only: bool = True,
+    model: TransformerModel, context: Context, measure: Callable[[Floats], Floats], by_mean: bool = False
 ) -> Generator[Sweep, None, Sweep]:
     """Yields the results so far, often. `measure` takes final streams [B, T, W] to one number each.
 
-    Heads in `off` are off throughout. The layers under a head are the same as with it, and run once.
+    The context's edits act throughout. The layers under a head are the same as with it, and run once.
     The top layers come first, since they cost least.
     """
-    config, kept = net.config, slice(-1, None) if last_only else slice(None)
+    net, config = model.net, model.net.config
     result = Sweep(np.nan, np.full((config.layers, config.heads), np.nan))
+    edits = yield from reporting(model.preparer.actions(context.edits), lambda _: result)
+    throughout: list[tuple[Action, Texts]] = [(action, ALL_TEXTS) for action in edits]
 
-    def attend_to(x: Floats, layer: Layer) -> Floats:
-        outputs = attend(x, layer, config)
-        if hook := silence([off] * len(x), means):
-            hook(layer.index, x, outputs)
-        return outputs
-
-    x, intact = embed(net, np.array([tokens])), []
+    x, entering = embed(net, np.array([context.tokens])), []
     for layer in net.layers:
-        outputs = attend_to(x, layer)
-        intact.append((x, outputs))
-        x = add_layer(x, outputs, layer, config)
+        entering.append(x)
+        x = run_layer(net, layer, x, KVCache(), 0, acting(throughout))
         yield result
-    result = Sweep(float(measure(x[:, kept])[0]), result.ablated)
+    result = Sweep(float(measure(x)[0]), result.ablated)
 
     def without(heads: Sequence[Head]) -> Generator[Sweep, None, Floats]:
         """A batch that grows: a head's text joins it in that head's layer."""
-        x = intact[0][0][:0]
+        x = entering[0][:0]
         for layer in net.layers[heads[0].layer :]:
-            numbers = [head.number for head in heads if head.layer == layer.index]
-            stream, outputs = (np.repeat(array, len(numbers), 0) for array in intact[layer.index])
-            outputs[range(len(numbers)), numbers] = 0 if means is None else means[layer.index, numbers, None]
-            if len(x):
-                stream, outputs = (
-                    np.concatenate([x, stream]),
-                    np.concatenate([attend_to(x, layer), outputs]),
-                )
-            if layer is net.layers[-1]:
-                stream, outputs = stream[:, kept], outputs[:, :, kept]
-            x = add_layer(stream, outputs, layer, config)
+            joining, actions = [head for head in heads if head.layer == layer.index], list(throughout)
+            for row, head in enumerate(joining, len(x)):
+                off = yield from reporting(model.preparer.switching_off(site_of(head), by_mean), lambda _: result)
+                actions.append((off, slice(row, row + 1)))
+            x = np.concatenate([x, *[entering[layer.index]] * len(joining)])
+            x = run_layer(net, layer, x, KVCache(), 0, acting(actions, len(x)))
             yield result
         return measure(x)
 
-    size, all_heads = max(1, BATCH_POSITIONS // len(tokens)), config.all_heads
-    for end in range(len(all_heads), 0, -size):
+    size = max(1, BATCH_POSITIONS // len(context.tokens))
+    for end in range(len(model.heads), 0, -size):
         start, ablated = max(end - size, 0), result.ablated.copy()
-        ablated.flat[start:end] = yield from without(all_heads[start:end])
+        ablated.flat[start:end] = yield from without(model.heads[start:end])
         result = Sweep(result.baseline, ablated)
         yield result
     return result

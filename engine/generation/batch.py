@@ -1,23 +1,28 @@
-"""Many experiments on one small model at once. A step of `tiny` is nearly all call overhead, which they share."""
+"""Many experiments on one model at once. They share each reading of the weights, and the cost of each call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats, Tokens
-from ..models.model import TransformerModel
-from ..sampling.chain import sample
-from ..sampling.close_calls import is_close_call, rounding
+from ..edits.hooks import Action, acting
+from ..edits.resolved import Edits
+from ..models.model import Model
+from ..models.prediction import Context
+from ..models.transformer_model import TransformerModel
+from ..sampling.chain import check_logits, sample
 from ..sampling.settings import GREEDY
-from ..transformer.ablation import silence
-from ..transformer.cache import Cache
 from ..transformer.forward import forward, unembed
-from ..work import Work, part_of
+from ..transformer.kv_cache import KVCache
+from ..transformer.passes import check_room, pass_length
+from ..transformer.sites import Hook
+from ..work import Work
+from .draft import Draft
 from .experiment import Experiment
-from .generate import generate, moment_after, why_stop
+from .generate import writing
 
-BATCH_CELLS = 2**22  # texts × positions × width × layers in one batch, which bounds its cache
+BATCH_BYTES = 400 * 10**6  # of key-value caches
 
 
 @dataclass(frozen=True)
@@ -26,78 +31,113 @@ class Answer:
 
     experiment: Experiment
     ids: Tokens
+    stop: str | None = None
 
     @property
     def text(self) -> str:
-        return self.experiment.model.decode(self.ids, self.experiment.fed.ids)
+        return self.experiment.model.decode(self.ids, self.experiment.encoded.ids)
 
 
-def answer_together(
-    model: TransformerModel, experiments: Sequence[Experiment], blind_after: int | None = None
-) -> Work[list[Answer]]:
-    """The same texts as `generate` gives, for experiments with no forced tokens and heads set to zero.
+def answer_together(experiments: Sequence[Experiment]) -> Work[list[Answer]]:
+    """The same texts as `generate` gives."""
+    model = experiments[0].model
+    drafts = [Draft(experiment, experiment.encoded.ids) for experiment in experiments]
+    size = _batch_size(model, max(map(_longest_text, drafts)))
+    for first in range(0, len(drafts), size):
+        batch = drafts[first : first + size]
+        in_step = isinstance(model, TransformerModel) and size > 1
+        predict = _Lockstep(model, batch).predict if in_step else _predict_singly  # type: ignore[arg-type]
+        for _ in writing(batch, predict, _choose):
+            done = 1 if batch[-1].stop else len(batch[-1].ids) / batch[-1].experiment.limit
+            yield (first + len(batch) * done) / len(drafts)
+    return [Answer(draft.experiment, tuple(draft.ids), draft.stop) for draft in drafts]
 
-    With `blind_after`, no head can see the question once the answer has that many tokens.
-    """
+
+def _longest_text(draft: Draft) -> int:
+    return min(len(draft.prompt) + draft.experiment.limit, draft.experiment.model.context)
+
+
+def _batch_size(model: Model, positions: int) -> int:
+    if not isinstance(model, TransformerModel):
+        return 1
     config = model.net.config
-    size = max(1, BATCH_CELLS // (config.context * config.width * config.layers))
-    batches = [experiments[start : start + size] for start in range(0, len(experiments), size)]
-    answers: list[Answer] = []
-    for index, batch in enumerate(batches):
-        answers += yield from part_of(_lockstep(model, batch, blind_after), index, len(batches))
-    return answers
+    return max(1, min(BATCH_BYTES // (positions * config.cached_bytes_per_token), pass_length(config)))
 
 
-def _lockstep(
-    model: TransformerModel, experiments: Sequence[Experiment], blind_after: int | None
-) -> Work[list[Answer]]:
-    """All texts advance by position: one still reads its prompt while another already writes."""
-    prompts = [experiment.fed.ids for experiment in experiments]
-    answers: list[Tokens] = [() for _ in experiments]
-    tokens = np.zeros((len(experiments), model.context + 1), np.intp)  # [B, S]
-    for row, prompt in enumerate(prompts):
-        tokens[row, : len(prompt)] = prompt
-    cache = Cache(model.net.config, len(experiments))
-    cache.reserve(model.context)
-    cache.hidden = None if blind_after is None else np.zeros(tokens.shape, bool)
-    hook = silence([experiment.off for experiment in experiments])
-    greedy = [experiment.sampler == GREEDY for experiment in experiments]
-    unfinished, doubtful = set(range(len(experiments))), set()
-    end = min(map(len, prompts)) - 1  # each prompt's last token goes in alone, after any blindfold
-    if end:
-        forward(model.net, tokens[:, :end], cache, hook)
-    while unfinished:
-        end += 1
-        writing = [row for row in unfinished if len(prompts[row]) <= end]
-        if cache.hidden is not None:
-            for row in writing:
-                question = experiments[row].fed.foci[0]
-                cache.hidden[row, question.start : question.stop] |= len(answers[row]) == blind_after
-        logits = unembed(model.net, forward(model.net, tokens[:, end - 1 : end], cache, hook)[:, 0])
-        leaders, close = _leaders(logits)
-        for row in writing:
-            experiment = experiments[row]
-            token, doubt = (leaders[row], close[row]) if greedy[row] else _draw(logits[row], experiment, answers[row])
-            tokens[row, end] = token
-            answers[row] += (token,)
-            if doubt and blind_after is None:
-                doubtful.add(row)
-            if row in doubtful or why_stop(experiment, answers[row]):
-                unfinished.remove(row)
-        yield end / (model.context + 1)
-    for row in doubtful:
-        answers[row] = generate(experiments[row]).ids
-        yield 1.0
-    return [Answer(experiment, ids) for experiment, ids in zip(experiments, answers, strict=True)]
+def _choose(draft: Draft, logits: Floats) -> int:
+    if draft.experiment.sampler is GREEDY:  # the studies ask for thousands of these, and need no stages
+        return int(logits.argmax())
+    return sample(logits, draft.experiment.sampler, draft.sampling_state(len(draft.ids))).drawn
 
 
-def _leaders(logits: Floats) -> tuple[list[int], list[bool]]:
-    """Each row's greedy choice, and whether it is a close call."""
-    second, first = np.partition(logits, -2)[:, -2:].T
-    return logits.argmax(-1).tolist(), (first - second <= 2 * rounding(logits)).tolist()
+def _predict_singly(drafts: Sequence[Draft]) -> Work[Mapping[Draft, Floats]]:
+    prediction = yield from drafts[0].experiment.model.predicting(drafts[0].context)
+    check_logits(prediction.logits)
+    return {drafts[0]: prediction.logits}
 
 
-def _draw(logits: Floats, experiment: Experiment, answer: Tokens) -> tuple[int, bool]:
-    moment = moment_after(experiment, answer)
-    trace = sample(logits, experiment.sampler, moment)
-    return trace.drawn, is_close_call(trace, experiment.sampler, moment)
+class _Lockstep:
+    """All texts of a batch advance by position: one may still read its prompt while another already writes."""
+
+    def __init__(self, model: TransformerModel, drafts: Sequence[Draft]) -> None:
+        self._model, self._drafts = model, list(drafts)
+        room = max(map(_longest_text, drafts))
+        check_room(model.net.config, room * len(drafts))
+        self._cache, self._position = KVCache(room), 0
+        self._actions: dict[Edits, list[Action]] = {}
+
+    def predict(self, unfinished: Sequence[Draft]) -> Work[Mapping[Draft, Floats]]:
+        if self._position == 0:
+            streams = yield from self._starting()
+        else:
+            self._drop_finished(unfinished)
+            tokens = np.array([[_token_at(draft, self._position)] for draft in self._drafts])
+            streams = forward(self._model.net, tokens, self._cache, self._position, self._hook)[:, 0]
+            self._position += 1
+        due = [row for row, draft in enumerate(self._drafts) if not draft.stop and len(draft.prompt) <= self._position]
+        if not due:
+            return {}
+        logits = unembed(self._model.net, streams[due])
+        check_logits(logits)
+        return {self._drafts[row]: own for row, own in zip(due, logits, strict=True)}
+
+    def _starting(self) -> Work[Floats]:
+        """As far as the shortest prompt goes. Texts that agree so far are computed once, and then copied."""
+        net, end = self._model.net, min(len(draft.prompt) for draft in self._drafts)
+        starts = [draft.context.until(end) for draft in self._drafts]
+        rows: dict[Context, int] = {}
+        for start in starts:
+            rows.setdefault(start, len(rows))
+            if start.edits not in self._actions:
+                self._actions[start.edits] = yield from self._model.preparer.actions(start.edits)
+        tokens, hook = np.array([start.tokens for start in rows]), self._hook_for([start.edits for start in rows])
+        length = max(1, pass_length(net.config) // len(rows))
+        for first in range(0, end, length):
+            yield first / end
+            streams = forward(net, tokens[:, first : first + length], self._cache, first, hook)[:, -1]
+        copies = [rows[start] for start in starts]
+        self._select(copies, self._drafts)
+        self._position = end
+        return streams[copies]
+
+    def _drop_finished(self, unfinished: Sequence[Draft]) -> None:
+        """That copies the caches, so it waits until it pays."""
+        if len(unfinished) <= 0.75 * len(self._drafts):
+            self._select([row for row, draft in enumerate(self._drafts) if not draft.stop], unfinished)
+
+    def _select(self, rows: list[int], drafts: Sequence[Draft]) -> None:
+        self._cache.select(rows)
+        self._drafts = list(drafts)
+        self._hook = self._hook_for([draft.experiment.edits for draft in drafts])
+
+    def _hook_for(self, edits_by_row: list[Edits]) -> Hook:
+        rows: dict[Edits, list[int]] = {}
+        for row, edits in enumerate(edits_by_row):
+            rows.setdefault(edits, []).append(row)
+        actions = [(action, np.array(own)) for edits, own in rows.items() for action in self._actions[edits]]
+        return acting(actions, len(edits_by_row))
+
+
+def _token_at(draft: Draft, position: int) -> int:
+    """A finished draft is fed its last token again; nothing reads the result."""
+    return draft.prompt[position] if position < len(draft.prompt) else draft.ids[-1]

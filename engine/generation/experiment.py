@@ -8,12 +8,15 @@ from itertools import pairwise
 from operator import index
 from typing import Any
 
+from ..edits.kinds import ABLATIONS, Hide, Patch, Steer, parse_hidden
+from ..edits.resolved import Edits
 from ..errors import LabError, excerpt
 from ..models.model import Framing, Model, Prompt
 from ..sampling.draw import MAX_SEED
 from ..sampling.settings import Knob, Sampler
-from ..transformer.ablation import ABLATIONS, Ablation
-from ..transformer.config import Head, head_names, parse_heads
+from ..transformer.config import Head
+from ..transformer.sites import Site, parse_sites, site_names
+from .resolving import resolve_edits
 
 SEED = Knob("seed", "seed", 0, MAX_SEED, (), "fixes the random draws", whole=True)
 MAX_TOKENS = Knob("max_tokens", "max-tokens", 1, 4096, (), "where an answer is cut", whole=True)
@@ -42,27 +45,30 @@ class Experiment:
     prompt: str
     sampler: Sampler = field(default_factory=Sampler)
     seed: int = 1
-    off: frozenset[Head] = frozenset()  # may be given as names: "L0H1,L1H0"
-    ablate: str = "zero"  # or "mean": what stands in for a head that is off
+    off: frozenset[Head | Site] = frozenset()  # may be given as names: "L0H1,L1.mlp@4"
+    ablate: str = "zero"  # or "mean": what stands in for whatever is off
     forced: tuple[tuple[int, int], ...] = ()  # (step, token id); may be given as a dict
     max_tokens: int | None = None  # by default the model's usual limit
     bos: bool | None = None  # by default as the model's tokenizer has it
     chat: bool = False
     date: str | None = None  # what a chat template prints as today, such as "2026-03-31"; by default today
+    patch: tuple[Patch, ...] = ()  # may be given as one
+    steer: Steer | None = None
+    hide: tuple[Hide, ...] = ()  # may be given as names: "3-4,question"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "off", parse_heads(self.off))
+        object.__setattr__(self, "off", parse_sites(self.off))
+        object.__setattr__(self, "hide", parse_hidden(self.hide))
+        object.__setattr__(self, "patch", (self.patch,) if isinstance(self.patch, Patch) else tuple(self.patch))
+        if not all(isinstance(patch, Patch) for patch in self.patch) or not isinstance(self.steer, Steer | None):
+            raise LabError('Write patch=Patch("L4.stream@4", text) and steer=Steer(text, against).')
         object.__setattr__(self, "forced", _forced_steps(self.forced))
         if not isinstance(self.prompt, str) or self.chat not in (True, False) or self.bos not in (True, False, None):
             raise LabError("A prompt must be a text, and chat and bos must be true or false.")
         SEED.check(self.seed)
         MAX_TOKENS.check(self.limit)
         if self.ablate not in ABLATIONS:
-            raise LabError(f"Heads are replaced by {' or '.join(ABLATIONS)}, not {excerpt(str(self.ablate))}.")
-        if unknown := self.off.difference(self.model.heads):
-            heads = self.model.heads
-            own = f"Its heads are {heads[0]} to {heads[-1]}." if heads else "It has no heads at all."
-            raise LabError(f"{self.model.name} has no head {min(unknown)}. {own}")
+            raise LabError(f"What is off is replaced by {' or '.join(ABLATIONS)}, not {excerpt(str(self.ablate))}.")
         for step, token in self.forced:
             if not (token in range(self.model.vocabulary) and step in range(2**31)):
                 last = self.model.vocabulary - 1
@@ -71,14 +77,14 @@ class Experiment:
             check_date(self.date)
         elif self.chat and self.model.prints_date:
             object.__setattr__(self, "date", date.today().isoformat())
-        _ = self.fed  # so that a bad prompt is refused here and now
+        _ = self.encoded, self.edits  # so that a bad prompt or edit is refused here and now
 
     @property
     def framing(self) -> Framing:
         return Framing(self.bos, self.chat, self.date)
 
     @cached_property
-    def fed(self) -> Prompt:
+    def encoded(self) -> Prompt:
         """The prompt as the model is given it."""
         return self.model.read(self.prompt, self.framing)
 
@@ -86,9 +92,19 @@ class Experiment:
     def limit(self) -> int:
         return self.model.usual_tokens if self.max_tokens is None else self.max_tokens
 
-    @property
-    def ablation(self) -> Ablation:
-        return Ablation(self.off, by_mean=bool(self.off) and self.ablate == "mean")
+    @cached_property
+    def edits(self) -> Edits:
+        asked = {name: getattr(self, name) for name in ("off", "ablate", "patch", "steer", "hide")}
+        return resolve_edits(self.model, self.prompt, self.framing, **asked)
+
+    def check_edits_can_act(self) -> None:
+        """Within the longest text that a run could feed. A token is fed only if another follows it."""
+        self.edits.check_reach(
+            max(len(self.encoded.ids), min(len(self.encoded.ids) + self.limit, self.model.context) - 1)
+        )
+
+    def unedited(self) -> "Experiment":
+        return self.having(off=(), patch=(), steer=None, hide=())
 
     def having(self, **changes: Any) -> "Experiment":
         return replace(self, **changes)
@@ -103,11 +119,20 @@ class Experiment:
             "model": self.model.name,
             **{name: getattr(self, name) for name in plain},
             "sampler": self.sampler.changes(),
-            "off": head_names(self.off),
+            "off": site_names(self.off),
+            "patch": [{"site": str(patch.site), "from": patch.source} for patch in self.patch],
+            "steer": self.steer
+            and vars(self.steer) | {"towards": [*self.steer.towards], "against": [*self.steer.against]},
+            "hide": [str(hide) for hide in self.hide],
             "forced": [list(pair) for pair in self.forced],
         }
 
     @classmethod
     def from_dict(cls, model: Model, fields: Mapping[str, Any]) -> "Experiment":
         """The inverse of `to_dict`, for a model that is open already."""
-        return cls(**{**fields, "model": model, "sampler": Sampler(**fields.get("sampler", {}))})
+        built = {
+            "sampler": Sampler(**fields.get("sampler", {})),
+            "patch": [Patch(patch["site"], patch["from"]) for patch in fields.get("patch", ())],
+            "steer": Steer(**fields["steer"]) if fields.get("steer") else None,
+        }
+        return cls(**{**fields, "model": model, **built})

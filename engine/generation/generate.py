@@ -1,17 +1,29 @@
-"""The loop that writes: predict, sample, append, and again."""
+"""The loop that writes: predict, choose, append, and again. It serves one experiment or a batch of them."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
-from ..arrays import Tokens
-from ..sampling.chain import Moment, sample
-from ..sampling.close_calls import is_close_call
-from ..transformer.memory import Prediction, Query
-from ..work import Work, reporting
+from ..arrays import Floats
+from ..models.prediction import Prediction
+from ..sampling.chain import Trace, sample
+from ..work import Work
+from .draft import Draft
 from .experiment import Experiment
 from .run import Run, Step
+
+# Gives the next token's logits for some of the drafts: at least one.
+Predict = Callable[[Sequence[Draft]], Work[Mapping[Draft, Floats]]]
+Choose = Callable[[Draft, Floats], int]
+
+
+def writing(drafts: Sequence[Draft], predict: Predict, choose: Choose) -> Generator[float | None, None, None]:
+    """Write all drafts to their ends. Yields None after each round of tokens, and a long pass's progress between."""
+    while unfinished := [draft for draft in drafts if draft.stop is None]:
+        for draft, logits in (yield from predict(unfinished)).items():
+            drawn = choose(draft, logits)
+            draft.append(draft.forced.get(len(draft.ids), drawn))
+        yield None
 
 
 def generate(experiment: Experiment) -> Run:
@@ -27,42 +39,30 @@ def generating(experiment: Experiment) -> Work[Run]:
 
 def stream(experiment: Experiment) -> Iterator[Run]:
     """The run so far, after every token. To cancel it, stop iterating."""
-    model, prompt, forced = experiment.model, experiment.fed.ids, dict(experiment.forced)
-    spell = model.speller(prompt)
-    run, answer = Run(experiment), Tokens()
-    while run.stop is None:
-        moment, is_forced = moment_after(experiment, answer), len(answer) in forced
-        work = _next_step(experiment, moment, is_forced)
-        prediction, drawn = yield from reporting(work, partial(Run, experiment, run.steps, None))
-        token = forced.get(len(answer), drawn)
-        answer += (token,)
-        logits, attention = prediction.logits, prediction.attention
-        step = Step(token, spell(token), logits, attention, experiment.sampler, moment, model, is_forced)
-        stop = why_stop(experiment, answer)
-        if stop:  # the bytes of an unfinished character will get no other chance
-            step = replace(step, text=model.decode(answer, prompt)[len(run.text) :])
-        run = Run(experiment, (*run.steps, step), stop)
+    model, prompt = experiment.model, experiment.encoded.ids
+    experiment.check_edits_can_act()
+    draft, decode = Draft(experiment, prompt), model.stream_decoder(prompt)
+    prediction: Prediction
+    trace: Trace
+
+    def predict(_: Sequence[Draft]) -> Work[dict[Draft, Floats]]:
+        nonlocal prediction
+        prediction = yield from model.predicting(draft.context)
+        return {draft: prediction.logits}
+
+    def choose(_: Draft, logits: Floats) -> int:
+        nonlocal trace
+        trace = sample(logits, experiment.sampler, draft.sampling_state(len(draft.ids)))
+        return trace.drawn
+
+    run = Run(experiment)
+    for progress in writing([draft], predict, choose):
+        if progress is not None:
+            yield replace(run, progress=progress)
+            continue
+        text = decode(draft.ids[-1])
+        if draft.stop:  # the bytes of an unfinished character will get no other chance
+            text = model.decode(tuple(draft.ids), prompt)[len(run.text) :]
+            draft.check_edits_acted()
+        run = Run(experiment, (*run.steps, Step.last_of(draft, text, prediction, trace)), draft.stop)
         yield run
-
-
-def _next_step(experiment: Experiment, moment: Moment, is_forced: bool) -> Work[tuple[Prediction, int]]:
-    model, sampler, prompt, answer = experiment.model, experiment.sampler, moment.prompt, moment.answer
-    query = Query(prompt, prompt + answer, experiment.ablation)
-    prediction = yield from model.predict(query, ahead=() if answer else model.earlier_answer(query))
-    trace = sample(prediction.logits, sampler, moment)
-    if not (prediction.plain or is_forced) and (prediction.fragile or is_close_call(trace, sampler, moment)):
-        prediction = yield from model.predict(query, plain=True)
-        trace = sample(prediction.logits, sampler, moment)
-    return prediction, trace.drawn
-
-
-def moment_after(experiment: Experiment, answer: Tokens) -> Moment:
-    return Moment(experiment.seed, experiment.fed.ids, answer, experiment.model.breaks_repeat)
-
-
-def why_stop(experiment: Experiment, answer: Tokens) -> str | None:
-    if experiment.model.ends(answer[-1]):
-        return "end"
-    if len(experiment.fed.ids) + len(answer) >= experiment.model.context:
-        return "context"
-    return "limit" if len(answer) >= experiment.limit else None

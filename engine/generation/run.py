@@ -9,12 +9,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..arrays import Floats, Tokens, entropy, softmax
+from ..arrays import Floats, Tokens, entropy
 from ..models.model import Model
-from ..sampling.chain import Moment, Trace, sample
+from ..models.prediction import Context, Prediction
+from ..models.transformer_model import TransformerModel
+from ..sampling.chain import SamplingState, Trace, sample
 from ..sampling.ranking import ranked
-from ..sampling.settings import Sampler
 from ..transformer.config import Head
+from ..work import finish
+from .draft import Draft
 from .experiment import Experiment
 from .loops import Loop, find_loop
 
@@ -33,33 +36,65 @@ class Odds(NamedTuple):
     bits: float  # the entropy of the model's whole distribution
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Step:
+    """It holds only what is small, so that a run's memory is linear in its length. The rest comes on demand."""
+
     id: int
     text: str  # what it adds to the answer; "" while a character's bytes are incomplete
-    logits: Floats
-    attention: Floats | None  # [layers, heads, positions seen], of the step that chose this token
-    sampler: Sampler
-    moment: Moment
-    model: Model
-    forced: bool = False
+    forced: bool
+    odds: Odds
+    p_final: float
+    prediction: Prediction
+    draft: Draft  # shared by all steps of a run
+    index: int  # in the answer
+
+    @classmethod
+    def last_of(cls, draft: Draft, text: str, prediction: Prediction, trace: Trace) -> "Step":
+        token, index, probabilities = draft.ids[-1], len(draft.ids) - 1, trace.p_model
+        odds = Odds(float(probabilities[token]), float(entropy(probabilities)) / math.log(2))
+        return cls(token, text, index in draft.forced, odds, float(trace.p_final[token]), prediction, draft, index)
+
+    def __repr__(self) -> str:
+        return f"Step(id={self.id}, text={self.text!r})"
+
+    @property
+    def model(self) -> Model:
+        return self.draft.experiment.model
+
+    @property
+    def sampling_state(self) -> SamplingState:
+        return self.draft.sampling_state(self.index)
+
+    @property
+    def u(self) -> float:
+        return self.sampling_state.u
+
+    @property
+    def logits(self) -> Floats:
+        return self.prediction.logits
 
     @property
     def trace(self) -> Trace:
         """Every stage's result. It is worked out again when asked for: kept, it would be megabytes a token."""
         if (trace := _latest_trace.get(self)) is None:
             _latest_trace.clear()
-            trace = _latest_trace[self] = sample(self.logits, self.sampler, self.moment)
+            trace = _latest_trace[self] = sample(self.logits, self.draft.experiment.sampler, self.sampling_state)
         return trace
 
-    @cached_property
-    def odds(self) -> Odds:
-        probabilities = softmax(self.logits)
-        return Odds(float(probabilities[self.id]), float(entropy(probabilities)) / math.log(2))
+    @property
+    def attention(self) -> Floats | None:
+        """[layers, heads, positions seen], of the step that chose this token. It may take a pass of the model."""
+        if not isinstance(self.model, TransformerModel):
+            return None
+        rows = finish(self.model.attention(*self._place()))[:, :, 0]
+        rows.flags.writeable = False
+        return rows
 
-    @cached_property
-    def p_final(self) -> float:
-        return float(self.trace.p_final[self.id])
+    def _place(self) -> tuple[Context, range]:
+        """All that the run has fed, so that one pass serves all of its steps, and this step's position in that."""
+        position = len(self.draft.prompt) + self.index - 1
+        return self.draft.context.until(-1), range(position, position + 1)
 
     def top(self, count: int = 5) -> list[Candidate]:
         """The model's likeliest tokens, and after them the one that was taken if it is not among them."""
@@ -85,10 +120,14 @@ class Step:
         return int(others.sum()), model, final
 
     def rows_of(self, heads: Sequence[Head]) -> dict[str, list[float]]:
-        return {} if self.attention is None else {str(head): self.attention[head].tolist() for head in heads}
+        if not isinstance(self.model, TransformerModel):
+            return {}
+        return {
+            str(head): rows[0].tolist() for head, rows in finish(self.model.attention_of(heads, *self._place())).items()
+        }
 
     def to_dict(self, top: int) -> dict[str, Any]:
-        fields = {"id": self.id, "text": self.text, "forced": self.forced, "u": self.moment.u}
+        fields = {"id": self.id, "text": self.text, "forced": self.forced, "u": self.u}
         leaders = [c._asdict() for c in self.top(top)[:top] if c.logit > -math.inf]
         return {**fields, "p_model": self.odds.p_model, "p_final": self.p_final, "top": leaders}
 
@@ -113,7 +152,7 @@ class Run:
 
     @property
     def prompt_ids(self) -> Tokens:
-        return self.experiment.fed.ids
+        return self.experiment.encoded.ids
 
     @cached_property
     def ids(self) -> Tokens:

@@ -4,15 +4,16 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from difflib import get_close_matches
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Tokens
+from ..arrays import Floats, Tokens
 from ..errors import LabError, excerpt
-from ..transformer.memory import Prediction, Query
 from ..work import Work
 from .model import Model
+from .prediction import Context, Prediction
 
 
 def words_of(text: str) -> list[str]:
@@ -51,21 +52,24 @@ class Bigram(Model):
     def label(self, token: int) -> str:
         return f" {self.words[token]}"
 
-    def speller(self, before: Tokens) -> Callable[[int], str]:
+    def stream_decoder(self, before: Tokens) -> Callable[[int], str]:
         gaps = iter(() if before else ("",))  # no space before the very first word
         return lambda token: next(gaps, " ") + self.words[token]
 
     def ends(self, token: int) -> bool:
         return token not in self.followers
 
-    def predict(self, query: Query, ahead: Tokens = (), plain: bool = False) -> Work[Prediction]:
+    def predicting(self, context: Context) -> Work[Prediction]:
         yield from ()
-        last = query.tokens[-1]
+        last = context.tokens[-1]
         if self.ends(last):
             raise LabError(f"No word ever follows {excerpt(self.words[last])} in the text of {self.name}.")
+        return Prediction(partial(self._logits_after, last))
+
+    def _logits_after(self, last: int) -> Floats:
         counts = self.followers[last]
         logits = np.full(self.vocabulary, -np.inf)
         # Shares and not raw counts: wherever there is a choice the logits are below 0, so that a
         # repeat penalty, which multiplies, always bites.
         logits[list(counts)] = np.log(np.array(list(counts.values())) / counts.total())
-        return Prediction(logits)
+        return logits

@@ -6,7 +6,8 @@ from ..arrays import Tokens
 from ..errors import LabError
 from ..transformer.weights import Transformer
 from .corpus import Corpus, tidy_question
-from .model import Focus, Framing, Prompt, TransformerModel
+from .model import Focus, Framing, Prompt
+from .transformer_model import TransformerModel
 
 ANSWER_LIMIT = 60
 
@@ -49,6 +50,12 @@ class CharacterModel(TransformerModel):
         start = len(self.corpus.markers[0]) + len(": ")
         stop = start + len(question)
         return Prompt(ids, (Focus("the question", start, stop), Focus("the question with ?↵", start, stop + 2)))
+
+    def span_of(self, name: str, text: str, framing: Framing) -> range | None:
+        if name != "question" or framing.whole or not self.corpus.pairs:
+            return None
+        question = self.frame(text, framing).foci[0]
+        return range(question.start, question.stop)
 
     def label(self, token: int) -> str:
         return self.alphabet[token]

@@ -7,11 +7,11 @@ from pathlib import Path
 from ..errors import LabError, excerpt
 from ..files import read_json
 from ..transformer.config import Config
-from ..transformer.weights import assemble, shapes
 from .characters import CharacterModel
 from .corpus import Corpus, Pair
 from .fingerprint import fingerprint_of
 from .tensors import read_all
+from .trained_weights import shapes, transformer_of
 
 FORMAT, VERSION = "llmlab", 1
 CONFIG, CORPUS, WEIGHTS, CHECKPOINTS = "config.json", "corpus.json", "model.safetensors", "checkpoints"
@@ -89,6 +89,6 @@ def open_folder(name: str, folder: Path, step: int | None = None) -> CharacterMo
         raise LabError(f"There is no checkpoint {name}. The steps kept are {', '.join(map(str, steps))}.")
     config = recipe.config(corpus)
     weights = folder / WEIGHTS if step is None else checkpoint_path(folder, step)
-    model = CharacterModel(name, assemble(config, read_all(weights, shapes(config))), corpus, steps)
+    model = CharacterModel(name, transformer_of(config, read_all(weights, shapes(config))), corpus, steps)
     model.fingerprint = fingerprint_of([folder / CONFIG, weights])
     return model

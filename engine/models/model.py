@@ -1,6 +1,5 @@
 """What every model can do, whether it counts words or runs a transformer."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,11 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..arrays import Tokens
 from ..errors import LabError
-from ..machine import keep_freed_memory
-from ..transformer.config import Config, Head
-from ..transformer.memory import Memory, Prediction, Query
-from ..transformer.weights import Transformer, shapes
+from ..transformer.config import Head
 from ..work import Work
+from .prediction import Context, Prediction
 
 if TYPE_CHECKING:
     from .addresses import Address
@@ -118,18 +115,19 @@ class Model(ABC):
         ids = self.encode(text)
         return ids[0] if len(ids) == 1 else None
 
-    def speller(self, before: Tokens) -> Callable[[int], str]:
+    def stream_decoder(self, before: Tokens) -> Callable[[int], str]:
         """A function that is given the tokens after `before` in turn, and returns the text each adds."""
         return self.label
 
     def decode(self, ids: Tokens, before: Tokens = ()) -> str:
-        return "".join(map(self.speller(before), ids))
+        return "".join(map(self.stream_decoder(before), ids))
 
     def breaks_repeat(self, token: int) -> bool:
         return not set(self.label(token)).isdisjoint('\n:"*')
 
-    def earlier_answer(self, query: Query) -> Tokens:
-        return ()
+    def span_of(self, name: str, text: str, framing: Framing) -> range | None:
+        """The positions of a prompt's "question" or "system" message, if it has one."""
+        return None
 
     @abstractmethod
     def encode(self, text: str) -> Tokens:
@@ -144,39 +142,10 @@ class Model(ABC):
         """Whether an answer is over after this token."""
 
     @abstractmethod
-    def predict(self, query: Query, ahead: Tokens = (), plain: bool = False) -> Work[Prediction]:
-        """The logits of the next token. See `Memory.predict`."""
-
-
-class TransformerModel(Model):
-    reference_name: str
-
-    def __init__(self, name: str, net: Transformer, reference: Tokens) -> None:
-        """`reference` is the fixed text over which a head's mean output is taken."""
-        keep_freed_memory()
-        self.name, self.net, self.reference = name, net, reference[: net.config.context]
-        self.vocabulary, self.context = net.config.vocabulary, net.config.context
-        self.heads = net.config.all_heads
-        self.parameters = count_parameters(net.config)
-        self.memory = Memory(net, self.reference)
-
-    def predict(self, query: Query, ahead: Tokens = (), plain: bool = False) -> Work[Prediction]:
-        return self.memory.predict(query, ahead, plain)
-
-    def earlier_answer(self, query: Query) -> Tokens:
-        return self.memory.earlier_answer(query.prompt, query.ablation)
+    def predicting(self, context: Context) -> Work[Prediction]:
+        """The logits of the next token."""
 
 
 def check_unicode(text: str) -> None:
     if any("\ud800" <= character <= "\udfff" for character in set(text)):
         raise LabError("The text holds bytes that are not valid UTF-8.")
-
-
-def count_parameters(config: Config) -> int:
-    return sum(math.prod(shape) for shape in shapes(config).values())
-
-
-def needs_transformer(model: Model, what: str) -> TransformerModel:
-    if not isinstance(model, TransformerModel):
-        raise LabError(f"{model.name} only counts word pairs, so it has no {what}. Try tiny.")
-    return model

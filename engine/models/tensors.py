@@ -2,31 +2,30 @@
 
 import json
 import math
-from collections.abc import Iterator
+import mmap
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from ..arrays import Floats
 from ..errors import LabError
 from ..files import explaining
+from ..transformer.linear import BFLOAT16, FLOAT16, FLOAT32, widen
 from ..transformer.weights import Shape
 
-STORED_AS = {"F32": "<f4", "F16": "<f2", "F64": "<f8", "BF16": "<u2"}
-CHUNK = 2**18  # numbers converted at a time, so that memory does not double
+STORED_AS: dict[str, np.dtype[Any]] = {"F32": FLOAT32, "F16": FLOAT16, "BF16": BFLOAT16, "F64": np.dtype(np.float64)}
 
 
-@dataclass(frozen=True)
-class Stored:
-    """Where a tensor lies.
-
-    It is read straight into memory of our own. The library's copies cost a second pass, and on a mapped
-    file's odd offsets NumPy would not use BLAS.
-    """
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """Where a tensor lies in a mapped file. The library would copy it."""
 
     path: Path
+    file: mmap.mmap
     name: str
     kind: str
     shape: Shape
@@ -38,39 +37,46 @@ class Stored:
         if self.kind not in STORED_AS:
             raise LabError(f"{self.path}: {self.name} is stored as {self.kind}; only plain floats are supported.")
 
-    def chunks(self) -> Iterator[Floats]:
-        size = math.prod(self.shape)
-        with explaining("read", self.path), self.path.open("rb") as file:
-            file.seek(self.offset)
-            for start in range(0, size, CHUNK):
-                raw = np.fromfile(file, STORED_AS[self.kind], min(CHUNK, size - start))
-                # A bfloat16 is the upper half of a float32.
-                yield np.left_shift(raw, 16, dtype=np.uint32).view(np.float32) if self.kind == "BF16" else raw
+    @property
+    def bytes(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self.file, np.uint8, math.prod(self.shape) * STORED_AS[self.kind].itemsize, self.offset)
 
-    def read_into(self, flat: Floats) -> Floats:
-        for index, chunk in enumerate(self.chunks()):
-            flat[index * CHUNK : (index + 1) * CHUNK] = chunk
-        return flat
+    @property
+    def mapped_type(self) -> np.dtype[Any]:
+        return FLOAT32 if self.kind == "F64" else STORED_AS[self.kind]
+
+    def mapped(self) -> NDArray[Any]:
+        """As it is stored, for a `Linear`. Only float64, which no kernel takes, is copied."""
+        stored = self.bytes.view(STORED_AS[self.kind]).reshape(self.shape)
+        return widen(stored) if self.kind == "F64" else stored
+
+    def read(self) -> Floats:
+        """A copy in float32."""
+        return widen(self.mapped()).copy()
+
+    def page_in(self) -> None:
+        """Touch each page, so that the system reads it now and not in the middle of a pass."""
+        self.bytes[:: mmap.PAGESIZE].max(initial=0)
 
 
-def read_header(path: Path) -> tuple[dict[str, Stored], dict[str, str]]:
+def read_header(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
     """A file's tensors by name, and its notes."""
     if not path.is_file():
         raise LabError(f"The weights file {path} is missing.")
     try:
         with explaining("read", path), safe_open(path, "numpy", backend="pread"), path.open("rb") as file:
             header = json.loads(file.read(int.from_bytes(file.read(8), "little")))  # the library has checked it
-            start = file.tell()
+            start, mapped = file.tell(), mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except SafetensorError as error:
         raise LabError(f"{path} is damaged or cut short ({error}).") from error
     notes = header.pop("__metadata__", None) or {}
     return {
-        name: Stored(path, name, entry["dtype"], tuple(entry["shape"]), start + entry["data_offsets"][0])
+        name: Tensor(path, mapped, name, entry["dtype"], tuple(entry["shape"]), start + entry["data_offsets"][0])
         for name, entry in header.items()
     }, notes
 
 
-def check_tensors(stored: dict[str, Stored], expected: dict[str, Shape], path: Path) -> None:
+def check_tensors(stored: dict[str, Tensor], expected: dict[str, Shape], path: Path) -> None:
     for names, fault in ((expected.keys() - stored, "lacks the"), (stored.keys() - expected, "holds the unknown")):
         if names:
             more = f" and {len(names) - 1} more" if len(names) > 1 else ""
@@ -82,7 +88,7 @@ def check_tensors(stored: dict[str, Stored], expected: dict[str, Shape], path: P
 def read_all(path: Path, expected: dict[str, Shape]) -> dict[str, Floats]:
     stored, _ = read_header(path)
     check_tensors(stored, expected, path)
-    arrays = {n: stored[n].read_into(np.empty(math.prod(s), np.float32)).reshape(s) for n, s in expected.items()}
+    arrays = {name: stored[name].read() for name in expected}
     for name, array in arrays.items():
         if not np.isfinite(array).all():
             raise LabError(f"{path} is damaged: {name} holds a NaN or an infinity.")

@@ -17,7 +17,7 @@ Stage = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Moment:
+class SamplingState:
     """What a sampler knows besides the logits: the seed and the text so far."""
 
     seed: int = 1
@@ -39,20 +39,20 @@ class Moment:
         return tokens[-sampler.penalty_window :]
 
 
-def penalties(s: Sampler, moment: Moment) -> dict[str, Stage]:
+def penalties(s: Sampler, state: SamplingState) -> dict[str, Stage]:
     chain: dict[str, Stage] = {}
     if s.repeat_penalty != 1:
-        chain["repeat"] = lambda x: stages.repeat_penalty(x, moment.seen(s), s.repeat_penalty)
+        chain["repeat"] = lambda x: stages.repeat_penalty(x, state.seen(s), s.repeat_penalty)
     if s.frequency_penalty:
-        chain["frequency"] = lambda x: stages.count_penalty(x, moment.seen(s), s.frequency_penalty, 0)
+        chain["frequency"] = lambda x: stages.count_penalty(x, state.seen(s), s.frequency_penalty, 0)
     if s.presence_penalty:
-        chain["presence"] = lambda x: stages.count_penalty(x, moment.seen(s), 0, s.presence_penalty)
+        chain["presence"] = lambda x: stages.count_penalty(x, state.seen(s), 0, s.presence_penalty)
     if s.dry:
-        chain["DRY"] = lambda x: stages.dry(x, moment.seen(s), s.dry, moment.breaks_repeat)
+        chain["DRY"] = lambda x: stages.dry(x, state.seen(s), s.dry, state.breaks_repeat)
     return chain
 
 
-def active_stages(s: Sampler, moment: Moment) -> dict[str, Stage]:
+def active_stages(s: Sampler, state: SamplingState) -> dict[str, Stage]:
     """The stages whose knobs are not neutral, by name, in the order in which they act."""
     table: dict[str, tuple[bool, Stage]] = {
         "temperature": (s.temperature != 1, lambda x: stages.temperature(x, s.temperature)),
@@ -61,9 +61,9 @@ def active_stages(s: Sampler, moment: Moment) -> dict[str, Stage]:
         "top-p": (s.top_p < 1, lambda x: stages.top_p(x, s.top_p)),
         "min-p": (s.min_p > 0, lambda x: stages.min_p(x, s.min_p)),
         "typical": (s.typical_p < 1, lambda x: stages.typical(x, s.typical_p)),
-        "XTC": (s.xtc > 0, lambda x: stages.xtc(x) if moment.xtc_coin < s.xtc else x),
+        "XTC": (s.xtc > 0, lambda x: stages.xtc(x) if state.xtc_coin < s.xtc else x),
     }
-    chain = penalties(s, moment)
+    chain = penalties(s, state)
     for name in ORDERS[s.order]:
         active, stage = table[name]
         if name == "temperature" and s.temperature == 0:
@@ -116,20 +116,20 @@ def check_logits(logits: Floats) -> None:
         raise BadLogitsError(f"The logits hold {found}, so they describe no probabilities.")
 
 
-def sample(logits: Floats, sampler: Sampler, moment: Moment | None = None) -> Trace:
+def sample(logits: Floats, sampler: Sampler, state: SamplingState | None = None) -> Trace:
     """Pass logits through the chain. The token that comes out is `.drawn`."""
-    moment = moment or Moment()
+    state = state or SamplingState()
     check_logits(logits)
     results = {"model": logits}
-    for name, stage in active_stages(sampler, moment).items():
+    for name, stage in active_stages(sampler, state).items():
         results[name] = logits = stage(logits)
-    return Trace(results, moment.u)
+    return Trace(results, state.u)
 
 
-def many_draws(logits: Floats, sampler: Sampler, moment: Moment, draws: int) -> tuple[Floats, Ints]:
+def many_draws(logits: Floats, sampler: Sampler, state: SamplingState, draws: int) -> tuple[Floats, Ints]:
     """Each token's chance in the long run, and its count in so many draws. XTC tosses its coin for each."""
-    numbers = mulberry32(moment.seed, draws)
-    acts = mulberry32(moment.seed ^ MAX_SEED, draws) < sampler.xtc
-    cut, whole = (sample(logits, sampler.having(xtc=always), moment) for always in (sampler.xtc > 0, 0))
+    numbers = mulberry32(state.seed, draws)
+    acts = mulberry32(state.seed ^ MAX_SEED, draws) < sampler.xtc
+    cut, whole = (sample(logits, sampler.having(xtc=always), state) for always in (sampler.xtc > 0, 0))
     chances = sampler.xtc * cut.p_final + (1 - sampler.xtc) * whole.p_final
     return chances, tally(cut.final_logits, numbers[acts]) + tally(whole.final_logits, numbers[~acts])

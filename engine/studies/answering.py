@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -28,13 +29,11 @@ CURES = {
 UNSEEN = 12
 
 
-def ask_all(
-    model: CharacterModel, settings: Sequence[dict[str, Any]], blind_after: int | None = None
-) -> Work[list[list[Answer]]]:
+def ask_all(model: CharacterModel, settings: Sequence[dict[str, Any]]) -> Work[list[list[Answer]]]:
     """Every question under each of the settings, greedy unless they say otherwise, as one batch."""
     questions = list(model.corpus.replies)
     experiments = [Experiment(model, q, **{"sampler": GREEDY, **each}) for each in settings for q in questions]
-    answers = yield from answer_together(model, experiments, blind_after)
+    answers = yield from answer_together(experiments)
     return [answers[start : start + len(questions)] for start in range(0, len(answers), len(questions))]
 
 
@@ -56,9 +55,11 @@ def ablation(model: CharacterModel) -> Work[Table]:
 def blindfold(model: CharacterModel) -> Work[Table]:
     rows: list[Row] = []
     cases = []
-    for index, after in enumerate(BLIND_AFTER):
-        (answers,) = yield from part_of(ask_all(model, [{}], after), index, len(BLIND_AFTER))
-        counts, behind = judged(answers)
+    settings = [{"hide": "" if after is None else f"question:{after}"} for after in BLIND_AFTER]
+    for after, answers in zip(BLIND_AFTER, (yield from ask_all(model, settings)), strict=True):
+        # An answer that ends before its blindfold comes on is replayed without one.
+        replayed = [a if len(a.ids) > (after or 0) else replace(a, experiment=a.experiment.unedited()) for a in answers]
+        counts, behind = judged(replayed)
         rows.append({"after": after, "correct": counts["correct"]})
         cases.append(behind)
     total, seeing = len(model.corpus.replies), number(rows[-1], "correct")

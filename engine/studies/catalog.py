@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ..analysis.heads import REPEAT_LENGTH, REPEATED_TEXTS
+from ..analysis.sweep import sweep_products
 from ..errors import LabError, excerpt
 from ..models.characters import CharacterModel
-from ..models.model import Model, TransformerModel
+from ..models.model import Model
+from ..models.transformer_model import TransformerModel
 from ..work import Work
 from . import answering, circuits, looking, rounding
 from .table import Table
@@ -18,6 +21,7 @@ class Study:
     legend: str
     work: Callable[[Any], Work[Table]]
     needs_pairs: bool = True
+    products: Callable[[TransformerModel], float] = lambda model: 0  # roughly, for a study that large models can take
 
     def obstacle(self, model: Model) -> str | None:
         """Why it makes no sense for this model."""
@@ -64,18 +68,21 @@ STUDIES = {
         "Against one token at a time. Flips: steps whose lead is under the change. Flipped: they did change.",
         rounding.sum_order,
         needs_pairs=False,
+        products=rounding.sum_order_products,
     ),
     "induction": Study(
         "Which heads copy?",
         "On random tokens, twice: attention to what followed last time, to the token before, to the twin.",
         circuits.induction,
         needs_pairs=False,
+        products=lambda model: 2 * REPEAT_LENGTH * REPEATED_TEXTS * model.net.config.products_per_token,
     ),
     "redundancy": Study(
         "How much is each head missed?",
         "The rise in the loss on a fixed text, in nats a token, with that head set to zero.",
         circuits.redundancy,
         needs_pairs=False,
+        products=lambda model: sweep_products(model, circuits.TEXT_LENGTH),
     ),
 }
 

@@ -1,12 +1,15 @@
 """What each head of any transformer is like: whether it copies, and whether it is needed."""
 
+from functools import partial
+
 import numpy as np
 
 from ..analysis.heads import pattern_scores
 from ..analysis.sweep import sweep
 from ..arrays import Floats, log_softmax
 from ..generation.experiment import Experiment
-from ..models.model import TransformerModel
+from ..models.prediction import Context
+from ..models.transformer_model import TransformerModel
 from ..sampling.settings import GREEDY
 from ..transformer.forward import unembed
 from ..work import Work, reporting
@@ -49,9 +52,11 @@ def redundancy(model: TransformerModel) -> Work[Table]:
     following = np.arange(len(text) - 1), np.array(text[1:])
 
     def loss(streams: Floats) -> Floats:
-        return np.array([-log_softmax(logits)[following].mean() for logits in unembed(model.net, streams)])
+        return np.array(
+            [-log_softmax(logits)[following].mean() for logits in map(partial(unembed, model.net), streams)]
+        )
 
-    result = yield from reporting(sweep(model.net, text[:-1], loss, last_only=False), lambda s: s.progress)
+    result = yield from reporting(sweep(model, Context(text[:-1]), loss), lambda s: s.progress)
     rows = _rows(model, {"loss_change": result.ablated - result.baseline})
     top, needed = best(rows, "loss_change"), sum(number(row, "loss_change") > NEEDED for row in rows)
     finding = (

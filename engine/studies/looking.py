@@ -10,9 +10,8 @@ from ..analysis.attention import share
 from ..arrays import Floats
 from ..generation.batch import Answer
 from ..models.characters import CharacterModel
-from ..transformer.cache import Cache
-from ..transformer.forward import forward
-from ..work import Work, part_of
+from ..models.prediction import Context
+from ..work import Work, finish, part_of
 from .answering import ask_all
 from .table import Case, Row, Table, best, number
 
@@ -28,9 +27,10 @@ def _by_head(
     (answers,) = yield from part_of(ask_all(model, [{}]), 0, 2)
     means: list[dict[str, Floats | None]] = []
     for index, answer in enumerate(answers):
-        prompt, cache = answer.experiment.fed.ids, Cache(model.net.config)
-        forward(model.net, np.array([prompt + answer.ids[:-1]]), cache)
-        rows = cache.attention(len(prompt) - 1, cache.length).reshape(len(model.heads), len(answer.ids), -1)
+        prompt = answer.experiment.encoded.ids
+        tokens = prompt + answer.ids[:-1]
+        rows = finish(model.attention(Context(tokens), range(len(prompt) - 1, len(tokens))))
+        rows = rows.reshape(len(model.heads), len(answer.ids), -1)
         means.append({field: v.mean(1) if v.size else None for field, v in figures_of(answer, rows).items()})
         yield (1 + index / len(answers)) / 2
     table: list[Row] = []
@@ -46,7 +46,7 @@ def _by_head(
 
 def question_share(model: CharacterModel) -> Work[Table]:
     def figures(answer: Answer, rows: Floats) -> Figures:
-        shares = share(rows, answer.experiment.fed.foci[0])
+        shares = share(rows, answer.experiment.encoded.foci[0])
         spaces = [step for step, character in enumerate(answer.text) if character == " " and step >= FIRST]
         return {"first": shares[:, :FIRST], "rest": shares[:, FIRST:], "spaces": shares[:, spaces]}
 
@@ -64,15 +64,15 @@ def question_share(model: CharacterModel) -> Work[Table]:
 
 def copying(model: CharacterModel) -> Work[Table]:
     def figures(answer: Answer, rows: Floats) -> Figures:
-        fed = answer.experiment.fed
+        prompt = answer.experiment.encoded
         asked = {word[0]: word.span() for word in WORD.finditer(answer.experiment.prompt)}
         to_match, to_answer, word_start = [], [], []
         for word in (word for word in WORD.finditer(answer.text) if word[0] in asked):
             steps = rows[:, word.start() : word.end()]
-            start, stop = (fed.foci[0].start + at for at in asked[word[0]])
+            start, stop = (prompt.foci[0].start + at for at in asked[word[0]])
             to_match.append(steps[..., start:stop].sum(-1))
-            to_answer.append(steps[..., len(fed.ids) :].sum(-1))
-            word_start.append(steps[:, 1:].argmax(-1) == len(fed.ids) + word.start())
+            to_answer.append(steps[..., len(prompt.ids) :].sum(-1))
+            word_start.append(steps[:, 1:].argmax(-1) == len(prompt.ids) + word.start())
         found = {"to_match": to_match, "to_answer": to_answer, "word_start": word_start}
         return {field: np.hstack([rows[:, :0, 0], *parts]) for field, parts in found.items()}
 

@@ -1,7 +1,7 @@
 """Why temperature 0 still varies on hosted models: the same sums, in another order or precision."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,12 +9,16 @@ from ..arrays import Floats
 from ..generation.experiment import Experiment
 from ..generation.generate import generating
 from ..generation.run import Run
-from ..models.model import TransformerModel
+from ..models.transformer_model import TransformerModel
 from ..sampling.settings import GREEDY
-from ..transformer.cache import Cache
 from ..transformer.forward import forward, unembed
+from ..transformer.kv_cache import KVCache
+from ..transformer.linear import Linear
+from ..transformer.operations import Operations
 from ..work import Work, part_of
 from .table import Case, Row, Table, number
+
+WIDENED_WEIGHTS = 2**18  # at a time
 
 
 def to_float16(x: Floats) -> Floats:
@@ -44,20 +48,37 @@ WAYS = {
 }
 
 
-def _logits(model: TransformerModel, run: Run, way: Way) -> Floats:
+class UsualOperations(Operations):
+    """As most programs do it: all positions go to BLAS at once, and it orders its sums by how many they are."""
+
+    def project(self, x: Floats, linear: Linear) -> Floats:
+        rows, at_once = x.reshape(-1, linear.inputs), max(1, WIDENED_WEIGHTS // linear.inputs)
+        blocks = (linear.rows(slice(start, start + at_once)) for start in range(0, linear.outputs, at_once))
+        y = np.hstack([rows @ block.T for block in blocks]).reshape(*x.shape[:-1], -1)
+        return y if linear.bias is None else y + linear.bias
+
+    def multiply(self, a: Floats, b: Floats) -> Floats:
+        return a @ b
+
+
+def _logits(model: TransformerModel, run: Run, way: Way) -> Work[Floats]:
     """The logits of the run's steps, computed another way: [steps, V]."""
 
-    def round_off(*arrays: Floats) -> None:
-        for array in arrays:
-            array[...] = way.precision(array)
+    def round_off(layer: int, start: int, kind: str, values: Floats) -> Floats:
+        return way.precision(values).astype(np.float32) if kind in ("stream", "head") else values
 
+    net = replace(model.net, ops=UsualOperations())
     tokens = np.tile(run.prompt_ids + run.ids[:-1], (way.texts, 1))
-    cache, size = Cache(model.net.config, way.texts), way.chunk or tokens.shape[1]
+    cache, size, streams = KVCache(), way.chunk or tokens.shape[1], []
     for start in range(0, tokens.shape[1], size):
-        forward(model.net, tokens[:, start : start + size], cache, lambda _, *arrays: round_off(*arrays))
-    logits = unembed(model.net, cache.stream[0, len(run.prompt_ids) - 1 : cache.length])
-    round_off(logits)
-    return logits
+        yield start / tokens.shape[1]
+        streams.append(forward(net, tokens[:, start : start + size], cache, start, round_off)[0])
+    return way.precision(unembed(net, np.concatenate(streams)[len(run.prompt_ids) - 1 :])).astype(np.float32)
+
+
+def sum_order_products(model: TransformerModel) -> float:
+    """Some 50 passes, each of which widens all weights. That takes as long as 200 tokens do in the kernels."""
+    return 50 * 200 * model.net.config.products_per_token
 
 
 def sum_order(model: TransformerModel) -> Work[Table]:
@@ -67,14 +88,13 @@ def sum_order(model: TransformerModel) -> Work[Table]:
     leads = []
     for index, prompt in enumerate(prompts):
         experiment = Experiment(model, prompt, GREEDY, max_tokens=None if small else 24, chat=model.has_chat_template)
-        model.memory.forget()  # so that the run is computed one token at a time
-        run = yield from part_of(generating(experiment), index, len(prompts))
+        parts, first = len(prompts) * (len(WAYS) + 1), index * (len(WAYS) + 1)
+        run = yield from part_of(generating(experiment), first, parts)
         plain = np.stack([step.logits for step in run.steps])
         leads.append(np.diff(np.partition(plain, -2)[:, -2:])[:, 0])
-        for name, way in WAYS.items():
-            logits = _logits(model, run, way)
+        for part, (name, way) in enumerate(WAYS.items(), first + 1):
+            logits = yield from part_of(_logits(model, run, way), part, parts)
             changes[name].append((run, np.abs(logits - plain).max(-1), int((logits.argmax(-1) != run.ids).sum())))
-            yield (index + 1) / len(prompts)
     all_leads = np.concatenate(leads)
     rows: list[Row] = []
     for name, results in changes.items():

@@ -9,8 +9,8 @@ from ..generation.experiment import Experiment
 from ..generation.generate import generating
 from ..models.characters import CharacterModel
 from ..sampling.settings import GREEDY, Sampler
-from ..transformer.cache import Cache
 from ..transformer.forward import forward, unembed
+from ..transformer.kv_cache import KVCache
 from ..work import Work, part_of
 from .gradients import cross_entropy
 from .history import Exam, History
@@ -51,7 +51,7 @@ def _counting_right_answers(model: CharacterModel, passages: list[Ints]) -> Work
 
 def _logits(model: CharacterModel, windows: Ints) -> Floats:
     """Windows [B, T + 1] give logits [B, T, V], for each character but the first."""
-    return unembed(model.net, forward(model.net, windows[:, :-1], Cache(model.net.config, len(windows))))
+    return unembed(model.net, forward(model.net, windows[:, :-1], KVCache()))
 
 
 def _loss_on(model: CharacterModel, windows: Ints) -> float:

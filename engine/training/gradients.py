@@ -6,13 +6,14 @@ of its input. Axis letters are those of `transformer/forward.py`.
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
-from ..arrays import Floats, Ints, log_softmax
-from ..transformer import operations as ops
+from ..arrays import Floats, Ints, log_softmax, softmax
+from ..transformer.activations import relu
 from ..transformer.config import Config
-from ..transformer.weights import Part
+from ..transformer.operations import root_mean_square
 
 Arrays = dict[str, Floats]
 Back = Callable[[Floats], Floats]
@@ -20,6 +21,33 @@ Back = Callable[[Floats], Floats]
 
 def rows(x: Floats) -> Floats:
     return x.reshape(-1, x.shape[-1])
+
+
+def times(x: Floats, matrix: Floats) -> Floats:
+    """Training needs no same bits in any batch, so all positions go to BLAS in one call."""
+    product: Floats = rows(x) @ matrix
+    return product.reshape(*x.shape[:-1], -1)
+
+
+def split_heads(x: Floats, head_size: int) -> Floats:
+    """[B, T, H × D] to [B, H, T, D]."""
+    return x.reshape(*x.shape[:2], -1, head_size).swapaxes(1, 2)
+
+
+def join_heads(x: Floats) -> Floats:
+    return x.swapaxes(1, 2).reshape(x.shape[0], x.shape[2], -1)
+
+
+@cache
+def future(count: int) -> Floats:
+    """-inf wherever a position would see a later one."""
+    return np.triu(np.full((count, count), -np.inf, np.float32), 1)
+
+
+def causal_weights(q: Floats, k: Floats) -> Floats:
+    scores = q @ k.swapaxes(-1, -2)
+    scores += future(q.shape[2])
+    return softmax(scores, out=scores)
 
 
 class Backpropagation:
@@ -58,13 +86,13 @@ class Backpropagation:
 
         def back(dy: Floats) -> Floats:
             self.gradients[name] = rows(x).T @ rows(dy)
-            return ops.project(dy, Part(matrix.T))
+            return times(dy, matrix.T)
 
-        return ops.project(x, Part(matrix)), back
+        return times(x, matrix), back
 
     def read(self, x: Floats, norm: str, matrix: str) -> tuple[Floats, Back]:
         """RMS norm, then a projection: how every part reads the stream."""
-        gain, size = self.weights[norm], ops.root_mean_square(x, self.config.epsilon)
+        gain, size = self.weights[norm], root_mean_square(x, self.config.epsilon)
         unit = x / size
         y, back_through_matrix = self.project(unit * gain, matrix)
 
@@ -81,14 +109,14 @@ class Backpropagation:
     def attention(self, x: Floats, layer: int) -> tuple[Floats, Back]:
         size, scale = self.config.head_size, self.config.score_scale(layer)
         qkv, back_to_stream = self.read(x, f"{layer}.attention_norm", f"{layer}.qkv")
-        q, k, v = np.split(ops.split_heads(qkv, size), 3, axis=1)  # each [B, H, T, D]
+        q, k, v = np.split(split_heads(qkv, size), 3, axis=1)  # each [B, H, T, D]
         q *= scale
-        weights = ops.attention_weights(q, k)  # [B, H, T, T]
-        heads = ops.mix(weights, v)
-        found, back_to_heads = self.project(ops.join_heads(heads), f"{layer}.out")
+        weights = causal_weights(q, k)  # [B, H, T, T]
+        heads = weights @ v
+        found, back_to_heads = self.project(join_heads(heads), f"{layer}.out")
 
         def back(dx: Floats) -> Floats:
-            d_heads = ops.split_heads(back_to_heads(dx), size)
+            d_heads = split_heads(back_to_heads(dx), size)
             # Softmax: a weight gains at the cost of the others, so subtract the row's weighted mean.
             d_scores = d_heads @ v.swapaxes(-1, -2)
             d_scores -= np.vecdot(d_heads, heads)[..., None]
@@ -98,13 +126,13 @@ class Backpropagation:
                 d_scores.swapaxes(-1, -2) @ q,
                 weights.swapaxes(-1, -2) @ d_heads,
             )
-            return dx + back_to_stream(ops.join_heads(np.concatenate([dq, dk, dv], axis=1)))
+            return dx + back_to_stream(join_heads(np.concatenate([dq, dk, dv], axis=1)))
 
         return x + found, back
 
     def feed_forward(self, x: Floats, layer: int) -> tuple[Floats, Back]:
         wide, back_to_stream = self.read(x, f"{layer}.mlp_norm", f"{layer}.up")
-        made, back_to_wide = self.project(ops.relu(wide), f"{layer}.down")
+        made, back_to_wide = self.project(relu(wide), f"{layer}.down")
 
         def back(dx: Floats) -> Floats:
             return dx + back_to_stream(back_to_wide(dx) * (wide > 0))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..models.trained_weights import shapes
 from ..transformer.config import Config
-from ..transformer.weights import Shape, shapes
+from ..transformer.weights import Shape
 from .gradients import Arrays
 
 MUON_MOMENTUM = 0.9

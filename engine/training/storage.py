@@ -14,8 +14,8 @@ from ..files import ANYONE, explaining, mode_like, write_atomically
 from ..models.corpus import Corpus
 from ..models.folder import CHECKPOINTS, CONFIG, CORPUS, WEIGHTS, Recipe, checkpoint_path, checkpoint_steps, describe
 from ..models.tensors import read_all, read_header
+from ..models.trained_weights import shapes
 from ..transformer.config import Config
-from ..transformer.weights import shapes
 from .gradients import Arrays
 from .history import HISTORY, History, parse_history, read_history
 from .optimiser import initial_moments, moment_shapes

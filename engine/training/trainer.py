@@ -13,7 +13,7 @@ from ..machine import keep_freed_memory, one_thread
 from ..models.characters import CharacterModel
 from ..models.corpus import Corpus
 from ..models.folder import CONFIG, Recipe, read_description
-from ..transformer.weights import assemble
+from ..models.trained_weights import transformer_of
 from ..work import Work, finish, reporting
 from . import storage
 from .exams import examining
@@ -31,7 +31,7 @@ def first_state(recipe: Recipe, corpus: Corpus) -> Work[storage.State]:
     """Random weights, and how they do. Nothing is written yet."""
     config, windows = recipe.config(corpus), Windows(corpus, recipe)
     weights = initial_weights(config, recipe.seed)
-    model = CharacterModel("", assemble(config, weights), corpus)
+    model = CharacterModel("", transformer_of(config, weights), corpus)
     history = History(windows.baseline(), len(corpus.replies), model.examples[0])
     history.exams.append((yield from examining(model, history, windows)))
     return storage.State(weights, initial_moments(weights), history)
@@ -106,5 +106,5 @@ class Trainer:
 
     def examining(self) -> Work[Exam]:
         """It changes nothing."""
-        model = CharacterModel(self.folder.name, assemble(self.config, self.state.weights), self.corpus)
+        model = CharacterModel(self.folder.name, transformer_of(self.config, self.state.weights), self.corpus)
         return examining(model, self.history, self.windows)

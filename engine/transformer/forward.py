@@ -3,83 +3,55 @@
 Each token is a vector in the residual stream. Every layer reads the stream twice and adds to it:
 attention brings in what earlier positions hold, and the feed-forward part works on each position alone.
 
+`at(site, values)` marks a named place. It gives the values back, unless an edit changes them (see `sites.py`).
+
 Axes:  B texts in a batch    T new positions    S all positions so far    W width
-       H heads    G groups of keys and values    D head size    V vocabulary
+       H heads    G groups of keys and values    D head size    N neurons    V vocabulary
 """
 
-from collections.abc import Callable
+from functools import partial
 
 from ..arrays import Floats, Ints
-from .cache import Cache
-from .config import Config
-from .operations import (
-    activate,
-    attention,
-    join_heads,
-    normalise,
-    project,
-    rotate,
-    split_heads,
-)
+from .attention import attend
+from .kv_cache import KVCache
+from .sites import At, Hook, unchanged
 from .weights import Layer, Transformer
 
-# Called in each layer with its index, the stream that enters it and the heads' outputs, which it may
-# change in place. This is how heads are switched off, and how the analyses look inside.
-Hook = Callable[[int, Floats, Floats], None]
 
-
-def forward(net: Transformer, tokens: Ints, cache: Cache, hook: Hook | None = None) -> Floats:
-    """Feed tokens [B, T] after those that the cache holds. Returns the stream after the last layer."""
-    cache.make_room(tokens.shape[1])
-    x = embed(net, tokens, start=cache.length)  # [B, T, W]
+def forward(net: Transformer, tokens: Ints, cache: KVCache, start: int = 0, hook: Hook = unchanged) -> Floats:
+    """Feed tokens [B, T] at the positions from `start`. The cache holds the earlier ones. Gives the final stream."""
+    x = embed(net, tokens, start)  # [B, T, W]
     for layer in net.layers:
-        heads = attend(x, layer, net.config, cache)  # [B, H, T, D]
-        if hook:
-            hook(layer.index, x, heads)
-        x = add_layer(x, heads, layer, net.config)
-    cache.commit(x)
+        x = run_layer(net, layer, x, cache, start, hook)
     return x
 
 
 def embed(net: Transformer, tokens: Ints, start: int = 0) -> Floats:
     """Look up each token's vector, and add its position's unless positions are rotary."""
-    x: Floats = net.embedding[tokens]
+    x = net.embedding.rows(tokens)
     if net.positions is not None:
-        x += net.positions[start : start + tokens.shape[1]]
+        x = x + net.positions.rows(slice(start, start + tokens.shape[1]))
     return x
 
 
-def attend(x: Floats, layer: Layer, config: Config, cache: Cache | None = None) -> Floats:
-    """Each head matches its query against the keys so far, and takes that mixture of their values."""
-    qkv = project(normalise(x, layer.attention_norm, config), layer.qkv)
-    qkv = split_heads(qkv, config.head_size)  # [B, H + G + G, T, D]
-    qk, values = qkv[:, : -config.groups], qkv[:, -config.groups :]
-    if layer.query_norm and layer.key_norm:
-        qk[:, : config.heads] = normalise(qk[:, : config.heads], layer.query_norm, config)
-        qk[:, config.heads :] = normalise(qk[:, config.heads :], layer.key_norm, config)
-    if config.rotary:
-        qk = rotate(qk, config.rotary, start=cache.length if cache else 0)
-    queries, keys = qk[:, : config.heads] * config.score_scale(layer.index), qk[:, config.heads :]
-    if cache:
-        keys, values = cache.extend(layer.index, queries, keys, values)  # [B, G, S, D]
-    return attention(queries, keys, values, cache.hidden if cache else None)  # softmax(q · k) · v
+def run_layer(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, hook: Hook) -> Floats:
+    at: At = partial(hook, layer.index, start)
+    x = at("stream", x)
+    attended = x + at("attn", attend(net, layer, net.ops.normalise(x, layer.attention_norm), cache, start, at))
+    mlp_input = x if net.config.parallel else attended
+    return attended + at("mlp", feed_forward(net, layer, net.ops.normalise(mlp_input, layer.mlp_norm), at))
 
 
-def add_layer(x: Floats, heads: Floats, layer: Layer, config: Config) -> Floats:
-    """The stream, plus what the heads found, plus what the feed-forward part makes of it."""
-    attended = x + project(join_heads(heads), layer.out)
-    attended += feed_forward(x if config.parallel else attended, layer, config)
-    return attended
-
-
-def feed_forward(x: Floats, layer: Layer, config: Config) -> Floats:
-    wide = project(normalise(x, layer.mlp_norm, config), layer.up)
-    active = activate(wide[..., : config.hidden], config.activation)
-    if config.gated:
-        active *= wide[..., config.hidden :]
-    return project(active, layer.down)
+def feed_forward(net: Transformer, layer: Layer, x: Floats, at: At) -> Floats:
+    """Each neuron responds to a direction in the stream, and writes another one back as strongly."""
+    ops, activation = net.ops, net.config.activation
+    if layer.gate is None:
+        neurons = ops.activate(ops.project(x, layer.up), activation)  # [B, T, N]
+    else:
+        neurons = ops.activate(ops.project(x, layer.gate), activation) * ops.project(x, layer.up)
+    return ops.project(at("neuron", neurons), layer.down)
 
 
 def unembed(net: Transformer, x: Floats) -> Floats:
     """Read the stream [..., W] as logits [..., V]."""
-    return project(normalise(x, net.final_norm, net.config), net.unembedding)
+    return net.ops.project(net.ops.normalise(x, net.final_norm), net.unembedding)

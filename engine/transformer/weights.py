@@ -1,88 +1,113 @@
-"""A transformer's numbers: which arrays a config calls for, and how they are put together."""
+"""A transformer's numbers: which ones a config calls for, and how they are put together."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from ..arrays import Floats
 from .config import Config
+from .linear import Linear
+from .operations import Norm, Operations
 
 Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Part:
-    """A projection, whose weight is [in, out], or a norm, whose weight is a gain for each channel."""
-
-    weight: Floats
-    bias: Floats | None = None
-
-
-@dataclass(frozen=True)
 class Layer:
     index: int
-    attention_norm: Part
-    qkv: Part  # all queries, then all keys, then all values
-    out: Part
-    mlp_norm: Part
-    up: Part  # if gated: the gate, then the values that it lets through
-    down: Part
-    query_norm: Part | None = None
-    key_norm: Part | None = None
+    attention_norm: Norm
+    query: Linear
+    key: Linear
+    value: Linear
+    out: Linear
+    mlp_norm: Norm
+    up: Linear
+    down: Linear
+    gate: Linear | None = None
+    query_norm: Norm | None = None
+    key_norm: Norm | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Transformer:
     config: Config
-    embedding: Floats  # [vocabulary, width]
-    positions: Floats | None  # [context, width], unless positions are rotary
+    ops: Operations
+    embedding: Linear  # a row for each token
+    positions: Linear | None  # a row for each position, unless positions are rotary
     layers: tuple[Layer, ...]
-    final_norm: Part
-    unembedding: Part
+    final_norm: Norm
+    unembedding: Linear
 
     @cached_property
     def mean_unembedding(self) -> Floats:
-        """The direction in the stream that gives the mean logit: [width]."""
-        mean: Floats = self.unembedding.weight.mean(1)
-        return mean
+        """The direction in the stream that gives the mean logit: [W]."""
+        tokens = self.config.vocabulary
+        return self.ops.project(np.ones(tokens, np.float32), self.unembedding.transposed) / tokens
 
 
-def shapes(c: Config) -> dict[str, Shape]:
-    """Every array of a transformer, by name."""
-    norm = (c.width,)
-    layer: dict[str, Shape] = {
-        "attention_norm": norm,
-        "qkv": (c.width, (c.heads + 2 * c.groups) * c.head_size),
-        "out": (c.heads * c.head_size, c.width),
-        "mlp_norm": norm,
-        "up": (c.width, c.hidden * (2 if c.gated else 1)),
-        "down": (c.hidden, c.width),
+def layer_shapes(c: Config) -> dict[str, Shape]:
+    """The parts of a layer. A matrix is [outputs, inputs], and a norm has a gain for each channel."""
+    queries, keys = c.heads * c.head_size, c.groups * c.head_size
+    shapes: dict[str, Shape] = {
+        "attention_norm": (c.width,),
+        "query": (queries, c.width),
+        "key": (keys, c.width),
+        "value": (keys, c.width),
+        "out": (c.width, queries),
+        "mlp_norm": (c.width,),
+        "up": (c.mlp_width, c.width),
+        "down": (c.width, c.mlp_width),
     }
+    if c.gated:
+        shapes["gate"] = shapes["up"]
     if c.head_norm:
-        layer |= {"query_norm": (c.head_size,), "key_norm": (c.head_size,)}
-    biased = [*sorted(c.biases), *(["attention_norm", "mlp_norm"] if c.centred_norm else [])]
-    layer |= {f"{name}.bias": layer[name][-1:] for name in biased}
+        shapes["query_norm"] = shapes["key_norm"] = (c.head_size,)
+    return shapes
 
-    table: dict[str, Shape] = {"embedding": (c.vocabulary, c.width)}
+
+def outer_shapes(c: Config) -> dict[str, Shape]:
+    """The parts outside the layers."""
+    shapes: dict[str, Shape] = {"embedding": (c.vocabulary, c.width), "final_norm": (c.width,)}
     if not c.rotary:
-        table["positions"] = (c.context, c.width)
-    table |= {f"{index}.{name}": shape for index in range(c.layers) for name, shape in layer.items()}
-    table["final_norm"] = norm
-    if c.centred_norm:
-        table["final_norm.bias"] = norm
+        shapes["positions"] = (c.context, c.width)
     if not c.tied:
-        table["unembedding"] = (c.width, c.vocabulary)
-    return table
+        shapes["unembedding"] = (c.vocabulary, c.width)
+    return shapes
 
 
-def assemble(config: Config, arrays: Mapping[str, Floats]) -> Transformer:
-    """Build a transformer from arrays that are named as in `shapes`."""
+def has_bias(config: Config, part: str) -> bool:
+    return config.centred_norm if part.endswith("norm") else part in config.biases
 
-    def part(name: str) -> Part:
-        return Part(arrays[name], arrays.get(f"{name}.bias"))
 
-    names = ["attention_norm", "qkv", "out", "mlp_norm", "up", "down"]
-    names += ["query_norm", "key_norm"] if config.head_norm else []
-    layers = tuple(Layer(i, **{name: part(f"{i}.{name}") for name in names}) for i in range(config.layers))
-    unembedding = Part(arrays["embedding"].T) if config.tied else part("unembedding")
-    return Transformer(config, arrays["embedding"], arrays.get("positions"), layers, part("final_norm"), unembedding)
+def count_parameters(config: Config) -> int:
+    def count(shapes: dict[str, Shape]) -> int:
+        return sum(math.prod(shape) + (shape[0] if has_bias(config, part) else 0) for part, shape in shapes.items())
+
+    return count(outer_shapes(config)) + config.layers * count(layer_shapes(config))
+
+
+def assemble(
+    config: Config,
+    ops: Operations,
+    linear: Callable[[int | None, str], Linear],
+    norm: Callable[[int | None, str], Norm],
+) -> Transformer:
+    """`linear` and `norm` fetch a part by its layer, which is None outside the layers, and its name."""
+
+    def layer(index: int) -> Layer:
+        parts = {name: (norm if name.endswith("norm") else linear)(index, name) for name in layer_shapes(config)}
+        return Layer(index, **parts)  # type: ignore[arg-type]
+
+    embedding = linear(None, "embedding")
+    return Transformer(
+        config,
+        ops,
+        embedding,
+        positions=None if config.rotary else linear(None, "positions"),
+        layers=tuple(map(layer, range(config.layers))),
+        final_norm=norm(None, "final_norm"),
+        unembedding=embedding if config.tied else linear(None, "unembedding"),
+    )

@@ -13,7 +13,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from tests.benchmarks import interface
@@ -25,29 +25,62 @@ HERE = Path(__file__).parent
 @dataclass(frozen=True)
 class Row:
     work: str
-    peers: dict  # each peer's label, to its task and the goal for peer ÷ ours (None: for the record)
+    task: str
+    peers: dict  # each peer's label, to who runs it, its task, and the goal for peer ÷ ours (None: for the record)
     whole_process: bool = False
     unit: str = "ms"
 
 
+def transformers(task, goal):
+    """In both precisions. The goal is set against the faster."""
+    return {f"transformers {dtype}": ("peers", f"{task} {dtype}", goal) for dtype in ("float32", "bfloat16")}
+
+
+def llama_cpp(task, goal=None):
+    return {"llama.cpp": ("llama.cpp", task, goal)}
+
+
+TOKEN = "a token, with attention and top-p"
 ROWS = {
-    "launch": Row("GPT-2, launch to first logits", {"transformers": ("launch", 4)}, whole_process=True),
-    "gpt2_token": Row("GPT-2, a token, with attention and top-p", {"transformers": ("gpt2_token", 2.3)}),
-    "smol_token": Row(
-        "SmolLM2-135M, the same",
-        {"transformers": ("smol_token", 2.5), "llama.cpp F32": ("f32", 1.1), "llama.cpp 8-bit": ("q8_0", None)},
+    "large_launch": Row("1.7B, launch to first logits", "launch large", transformers("launch large", 3), True),
+    "large_token": Row(f"1.7B, {TOKEN}", "token large", transformers("token large", 2.5) | llama_cpp("token large", 1)),
+    "large_six": Row(
+        "1.7B, six continuations, a token of each",
+        "six large",
+        llama_cpp("six large") | {"llmlab, one token": ("ours", "token large", 1 / 1.6)},
     ),
-    "prompt": Row("GPT-2, 512 tokens with all logits", {"transformers": ("prompt", 1.5)}),
+    "large_prompt": Row(
+        "1.7B, a 512-token prompt",
+        "prompt large last",
+        transformers("prompt large last", None) | llama_cpp("prompt large"),
+    ),
+    "large_memory": Row("1.7B, peak memory", "memory large", transformers("memory large", None), True, "MB"),
+    "smol_token": Row(f"135M, {TOKEN}", "token smol", transformers("token smol", 4) | llama_cpp("token smol", 0.8)),
+    "smol_long": Row("135M, peak memory for 2,000 tokens", "memory smol 2000", {}, True, "MB"),
+    "two_runs": Row(
+        "135M, two runs at once",
+        "two_runs smol together",
+        {"one after the other": ("ours", "two_runs smol apart", 0.8)},
+    ),
+    "busy": Row(
+        "135M, a token beside a busy process", "beside_busy smol", {"one thread": ("ours", "beside_busy smol 1", None)}
+    ),
+    "launch": Row("GPT-2, launch to first logits", "launch gpt2", transformers("launch gpt2", 4), True),
+    "gpt2_token": Row(f"GPT-2, {TOKEN}", "token gpt2", transformers("token gpt2", 2.3)),
+    "prompt": Row("GPT-2, 512 tokens with all logits", "prompt gpt2 all", transformers("prompt gpt2 all", None)),
     "sweep": Row(
         "GPT-2, each of 144 heads off, 14 tokens",
-        {"TransformerLens": ("sweep_lens", 15), "transformers, batched": ("sweep", 2.5)},
+        "sweep",
+        {"TransformerLens": ("peers", "sweep_lens", 15)} | transformers("sweep", 2.5),
     ),
-    "knob": Row("GPT-2, 48 tokens again after a knob change", {"transformers": ("knob", 50)}),
-    "sampler": Row("Temperature and top-p on 50,257 logits", {"transformers": ("sampler", 10)}),
-    "train": Row("Train tiny to 38 of 40, whole process", {"PyTorch": ("train", 2)}, whole_process=True),
-    "memory": Row("GPT-2, peak memory", {"transformers": ("memory", 1 / 0.6)}, whole_process=True, unit="MB"),
-    "ablation": Row("tiny, the ablation table", {"one question at a time": ("ablation_singly", None)}),
-    "answer": Row("tiny, an answer with its attention", {}),
+    "knob": Row("GPT-2, 48 tokens again after a knob change", "knob", {"transformers": ("peers", "knob", 50)}),
+    "memory": Row("GPT-2, peak memory", "memory gpt2", transformers("memory gpt2", None), True, "MB"),
+    "sampler": Row("Temperature and top-p on 50,257 logits", "sampler", {"transformers": ("peers", "sampler", 10)}),
+    "train": Row("Train tiny to 38 of 40, whole process", "train", {"PyTorch": ("peers", "train", 2)}, True),
+    "ablation": Row(
+        "tiny, the ablation table", "ablation", {"one question at a time": ("ours", "ablation_singly", None)}
+    ),
+    "answer": Row("tiny, an answer", "answer", {}),
 }
 
 
@@ -73,6 +106,7 @@ class Worker:
     def close(self):
         if self.process:
             self.process.communicate()
+            self.process = None
 
 
 def figure(value, unit):
@@ -96,28 +130,32 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"some of: {', '.join([*ROWS, 'interface'])}")
     parser.add_argument("--peers", help="the Python of the peers' environment")
-    parser.add_argument("--llama-cpp", type=Path, help="the folder of llama-bench and llama-quantize")
+    parser.add_argument("--llama-cpp", type=Path, help="the folder of llama-bench and llama-batched-bench")
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         os.environ |= {"XDG_STATE_HOME": str(scratch), "XDG_DATA_HOME": str(scratch), "TMPDIR": str(scratch)}
+        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS"):  # all run at their best
+            os.environ.pop(name, None)
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        ours, peers = Worker(sys.executable, "ours.py"), Worker(args.peers, "peers.py")
-        stack.callback(ours.close)
-        stack.callback(peers.close)
-        llama = cache(lambda: LlamaCpp(args.llama_cpp, args.peers, scratch))
+        workers = {"ours": Worker(sys.executable, "ours.py")}
+        if args.peers:
+            workers["peers"] = Worker(args.peers, "peers.py")
+        closing = list(workers.values())
+        if args.peers and args.llama_cpp:
+            workers["llama.cpp"] = LlamaCpp(args.llama_cpp, args.peers, scratch)
         print("| Work | llmlab | Peer | Peer ÷ llmlab | Goal |\n|---|---|---|---|---|")
-        for name, row in ((name, row) for name, row in ROWS.items() if name in (args.rows or ROWS)):
-            rivals = {}
-            for label, (task, _) in row.peers.items():
-                if label.startswith("llama.cpp"):
-                    rivals |= {label: partial(llama().token, task)} if args.llama_cpp and args.peers else {}
-                elif name == "ablation" or args.peers:
-                    rivals[label] = partial(ours if name == "ablation" else peers, task, row.whole_process)
-            own, *theirs = race([partial(ours, name, row.whole_process), *rivals.values()], args.rounds)
-            for label, value in zip(rivals, theirs, strict=True) if rivals else [("", None)]:
-                line(row.work, own, row.unit, label, value, row.peers[label][1] if label else None)
+        for row in (row for name, row in ROWS.items() if name in (args.rows or ROWS)):
+            peers = {label: peer for label, peer in row.peers.items() if peer[0] in workers}
+            entries = [("ours", row.task), *(peer[:2] for peer in peers.values())]
+            own, *theirs = race([partial(workers[who], task, row.whole_process) for who, task in entries], args.rounds)
+            for (label, (*_, goal)), value in zip(peers.items(), theirs, strict=True):
+                line(row.work, own, row.unit, label, value, goal)
+            if not peers:
+                line(row.work, own, row.unit)
+            for worker in closing:  # so that one row's models do not crowd the next
+                worker.close()
         if "interface" in (args.rows or ["interface"]):
             interface.report(race, line, args.rounds)
 

@@ -1,5 +1,7 @@
 """llmlab's side of each race, through the same functions that the app and the commands call."""
 
+import subprocess
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -11,7 +13,6 @@ from tasks import (
     LONG_PROMPT,
     MARY,
     PROMPT,
-    SMOL,
     TEMPERATURE,
     TOKENS,
     TOP_P,
@@ -20,7 +21,7 @@ from tasks import (
     timed,
 )
 
-from llmlab.engine import Experiment, Sampler, generate, load, sample, stream
+from llmlab.engine import Experiment, Sampler, generate, load, sample, set_threads, stream
 from llmlab.engine.work import finish
 
 SAMPLER = Sampler(temperature=TEMPERATURE, top_p=TOP_P)
@@ -28,39 +29,75 @@ opened = cache(load)
 
 
 def fresh(name):
-    opened(name).memory.forget()
+    opened(name).forget()
     return opened(name)
 
 
-def launch():
-    generate(Experiment(load(GPT2), PROMPT, max_tokens=1))
+def endless(model, count, seed=1):
+    """An experiment that writes so many tokens: the end token, if drawn, does not stop it."""
+    model.ends = lambda token: False
+    return Experiment(model, PROMPT, SAMPLER, seed, max_tokens=count)
 
 
-def memory():
-    generate(Experiment(load(GPT2), PROMPT, SAMPLER, max_tokens=TOKENS))
+def launch(name):
+    generate(Experiment(load(name), PROMPT, max_tokens=1))
+
+
+def memory(name, count=TOKENS):
+    generate(endless(load(name), int(count)))
     return peak_megabytes()
 
 
 def token(name):
-    steps, runs = stream(Experiment(fresh(name), PROMPT, SAMPLER, max_tokens=TOKENS + 1)), []
-    next(steps)
-    return timed(lambda: runs.extend(steps)) / len(runs)
+    runs = stream(endless(fresh(name), TOKENS + 1))
+    next(run for run in runs if run.steps)
+    return timed(lambda: [run.steps[-1].attention for run in runs], TOKENS)
 
 
-def prompt():
-    from llmlab.engine.transformer.cache import Cache
-    from llmlab.engine.transformer.forward import forward, unembed
+def six(name):
+    from llmlab.engine.generation.batch import answer_together
 
-    net = opened(GPT2).net
-    return timed(lambda: unembed(net, forward(net, np.array([LONG_PROMPT]), Cache(net.config))))
+    def answering(count):
+        return timed(lambda: finish(answer_together([endless(fresh(name), count, seed) for seed in range(6)])))
+
+    return (answering(1 + TOKENS // 2) - answering(1)) / (TOKENS // 2)
+
+
+def two_runs(name, how):
+    """Two processes that each write 200 tokens."""
+    command = ["llmlab", "generate", name, PROMPT, "--max-tokens", "200", "--temperature", "0"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    if how == "together":
+        return timed(lambda: [process.wait() for process in [subprocess.Popen(command, **quiet) for _ in range(2)]])
+    return timed(lambda: [subprocess.run(command, **quiet) for _ in range(2)])
+
+
+def beside_busy(name, threads=None):
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+        set_threads(threads and int(threads))
+        try:
+            return token(name)
+        finally:
+            set_threads(None)
+            busy.kill()
+
+
+def prompt(name, logits):
+    from llmlab.engine.models.prediction import Context
+    from llmlab.engine.transformer.forward import unembed
+
+    model, wanted = fresh(name), slice(None) if logits == "all" else slice(-1, None)
+    reading = model.final_streams(Context(tuple(LONG_PROMPT)))
+    return timed(lambda: unembed(model.net, np.array(finish(reading)[wanted])))
 
 
 def sweep():
     from llmlab.engine.analysis.heads import ablation_effects
     from llmlab.engine.analysis.inside import Target
+    from llmlab.engine.models.prediction import Context
 
     model = opened(GPT2)
-    return timed(lambda: finish(ablation_effects(model, model.encode(PROMPT), Target(MARY))))
+    return timed(lambda: finish(ablation_effects(model, Context(model.encode(PROMPT)), Target(MARY))))
 
 
 def knob():
@@ -108,4 +145,4 @@ def answer():
     return timed(lambda: [generate(Experiment(fresh("tiny"), q, SAMPLER)) for q in model.examples], 40)
 
 
-serve(globals() | {"gpt2_token": lambda: token(GPT2), "smol_token": lambda: token(SMOL)})
+serve(globals())

@@ -8,10 +8,10 @@ import torch
 from tasks import (
     CORPUS,
     GPT2,
+    LARGE,
     LONG_PROMPT,
     MARY,
     PROMPT,
-    SMOL,
     TEMPERATURE,
     TOKENS,
     TOP_P,
@@ -24,10 +24,10 @@ os.environ["HF_HUB_OFFLINE"] = "1"  # llmlab makes no request for a cached model
 
 
 @cache
-def opened(name, attention="sdpa"):
+def opened(name, attention="sdpa", dtype="float32"):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, attn_implementation=attention)
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=getattr(torch, dtype), attn_implementation=attention)
     return model.eval(), torch.tensor([AutoTokenizer.from_pretrained(name)(PROMPT).input_ids])
 
 
@@ -38,49 +38,51 @@ def choose(logits):
     return torch.multinomial(scores.softmax(-1), 1)
 
 
-def steps(name, pick=choose):
-    (model, ids), past, kept = opened(name, "eager"), None, []
+def steps(name, pick=choose, dtype="float32"):
+    (model, ids), past, kept = opened(name, "eager", dtype), None, []
     while True:
         output = model(ids, past_key_values=past, output_attentions=True, logits_to_keep=1)
-        past, ids = output.past_key_values, pick(output.logits[:, -1])
+        past, ids = output.past_key_values, pick(output.logits[:, -1].float())
         kept.append(output.attentions)
         yield output.logits[:, -1]
 
 
 @torch.inference_mode()
-def launch():
-    model, ids = opened(GPT2)
+def launch(name, dtype):
+    model, ids = opened(name, "sdpa", dtype)
     model(ids, logits_to_keep=1)
 
 
 @torch.inference_mode()
-def token(name):
-    writing = steps(name)
+def token(name, dtype):
+    writing, count = steps(name, dtype=dtype), TOKENS // 4 if name == LARGE else TOKENS
     next(writing)
-    return timed(lambda: [next(writing) for _ in range(TOKENS)], TOKENS)
+    return timed(lambda: [next(writing) for _ in range(count)], count)
 
 
 @torch.inference_mode()
 def knob():
-    opened(GPT2, "eager")
+    opened(GPT2, "eager", "float32")
     return timed(lambda: list(zip(range(TOKENS), steps(GPT2), strict=False)))
 
 
-def memory():
-    knob()
+def memory(name, dtype):
+    token(name, dtype)
     return peak_megabytes()
 
 
 @torch.inference_mode()
-def prompt():
-    model, _ = opened(GPT2)
-    return timed(lambda: model(torch.tensor([LONG_PROMPT])))
+def prompt(name, logits, dtype):
+    model, _ = opened(name, "sdpa", dtype)
+    return timed(lambda: model(torch.tensor([LONG_PROMPT]), logits_to_keep=int(logits != "all")))
 
 
 @torch.inference_mode()
-def sweep():
-    model, ids = opened(GPT2)
-    masks = (1 - torch.eye(144)).reshape(144, 12, 12).repeat_interleave(64, 2)  # [text, layer, channel]
+def sweep(dtype):
+    model, ids = opened(GPT2, "sdpa", dtype)
+    masks = (
+        (1 - torch.eye(144, dtype=model.dtype)).reshape(144, 12, 12).repeat_interleave(64, 2)
+    )  # [text, layer, channel]
     hooks = [
         block.attn.c_proj.register_forward_pre_hook(lambda _, args, mask=masks[:, layer, None]: (args[0] * mask,))
         for layer, block in enumerate(model.transformer.h)
@@ -132,4 +134,4 @@ def train():
     assert train_and_count(CORPUS.read_text()) >= 38
 
 
-serve(globals() | {"gpt2_token": lambda: token(GPT2), "smol_token": lambda: token(SMOL)})
+serve(globals())

@@ -7,9 +7,11 @@ import time
 from pathlib import Path
 
 GPT2, SMOL = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
+LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+MODELS = {"gpt2": GPT2, "smol": SMOL, "large": LARGE}
 CORPUS = Path(__file__).parents[2] / "assets/corpora/english.txt"
 PROMPT = "When John and Mary went to the shops, John gave the bag to"  # 14 tokens
-LONG_PROMPT = random.Random(0).choices(range(50_000), k=512)
+LONG_PROMPT = random.Random(0).choices(range(49_000), k=512)
 TOKENS, TEMPERATURE, TOP_P = 48, 0.8, 0.9
 MARY = 5335
 
@@ -25,7 +27,11 @@ def peak_megabytes():
 
 
 def serve(tasks):
-    """One task from the arguments, or many from standard input. A task that returns nothing is timed from outside."""
+    """One task from the arguments, or many from standard input. A task that returns nothing is timed from outside.
+
+    A task is a function's name and its arguments: "token smol".
+    """
     results, sys.stdout = sys.stdout, sys.stderr
-    for name in sys.argv[1:] or sys.stdin:
-        print(tasks[name.strip()]() or 0, file=results, flush=True)
+    for task in sys.argv[1:] or sys.stdin:
+        name, *arguments = (MODELS.get(word, word) for word in task.split())
+        print(tasks[name](*arguments) or 0, file=results, flush=True)

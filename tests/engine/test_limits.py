@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from llmlab.engine import cgroups
+from llmlab.engine import LabError, cgroups, cores, set_threads
 from llmlab.engine.memory_limits import available_memory
-from tests.support.paths import CHECKPOINTS, copy_of, edit
+from tests.support.commands import llmlab
+from tests.support.paths import CHECKPOINTS, copy_of
 
 
 @pytest.fixture
@@ -35,6 +36,37 @@ def test_the_memory_limit_of_a_job_in_version_1(in_cgroup):
 
 
 def test_a_model_that_a_ulimit_forbids_is_refused_in_one_line():
-    edit(copy_of(CHECKPOINTS / "gpt2") / "config.json", n_embd=4096)
-    result = subprocess.run(["sh", "-c", "ulimit -v 1500000; llmlab info model"], capture_output=True, text=True)
+    copy_of(CHECKPOINTS / "gpt2")
+    result = subprocess.run(["sh", "-c", "ulimit -v 500000; llmlab info model"], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "too large" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "quota"),
+    [
+        ("0::/a/b", {"a/cpu.max": "150000 100000", "a/b/cpu.max": "max 100000"}, 1.5),
+        ("3:cpu,cpuacct:/a", {"cpu,cpuacct/a/cpu.cfs_quota_us": 50000, "cpu,cpuacct/a/cpu.cfs_period_us": 100000}, 0.5),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 100000}, float("inf")),
+    ],
+)
+def test_a_cpu_quota(in_cgroup, membership, files, quota):
+    in_cgroup(membership, files)
+    assert cores.cpu_quota() == quota
+
+
+@pytest.mark.parametrize(
+    ("others", "quota", "threads"), [(0, 16, 8), (0.3, 16, 8), (5, 16, 3), (9, 16, 1), (0, 2.5, 2)]
+)
+def test_only_the_free_cores_are_used(monkeypatch, others, quota, threads):
+    samples = iter([(0, 0), (1, others)])
+    monkeypatch.setattr(cores.FreeCores, "_sample", lambda _: next(samples))
+    monkeypatch.setattr(cores, "_own_cores", lambda: set(range(8)))
+    monkeypatch.setattr(cores, "_ceiling", lambda: quota)
+    assert cores.FreeCores().count() == threads
+
+
+def test_the_count_of_threads_can_be_set():
+    with pytest.raises(LabError, match="threads must be"):
+        set_threads(0)
+    assert llmlab("info", "tiny", "--threads", 5)[0] == 0 and cores.FreeCores().count() == 5
+    set_threads(None)

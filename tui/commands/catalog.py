@@ -5,7 +5,8 @@ from typing import Any
 
 from ...engine.models.catalog import catalog, load
 from ...engine.models.characters import CharacterModel
-from ...engine.models.model import Model, TransformerModel
+from ...engine.models.model import Model
+from ...engine.models.transformer_model import TransformerModel
 from ..text import visible
 from .experiments import model_from
 from .output import print_json, print_table

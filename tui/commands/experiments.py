@@ -40,5 +40,5 @@ def experiment_from(args: Namespace) -> Experiment:
     fields = required_fields(args)
     model = model_from(args.model, args.fingerprint, args.encoding)
     experiment = Experiment(model, sampler=sampler_from(args, Sampler()), **fields)
-    remark(experiment.fed.remark)
+    remark(experiment.encoded.remark)
     return experiment

@@ -8,33 +8,35 @@ from ...engine.analysis.heads import ablation_effects, single_token
 from ...engine.analysis.inside import Target, direct_effects, logit_lens, look_inside
 from ...engine.analysis.scoring import scoring
 from ...engine.errors import LabError
-from ...engine.generation.experiment import Experiment
-from ...engine.models.model import TransformerModel, needs_transformer
-from ...engine.transformer.memory import Query
+from ...engine.generation.resolving import resolve_edits
+from ...engine.models.model import Framing
+from ...engine.models.prediction import Context
+from ...engine.models.transformer_model import TransformerModel, needs_transformer
 from ...engine.work import reporting
 from ..text import percent, quoted, token_text
 from .experiments import experiment_from, model_from, required_fields
 from .output import meter, print_json, print_table, remark, wait_for
 
 
-def _step_from(args: Namespace, what: str) -> tuple[TransformerModel, Query, int]:
+def _step_from(args: Namespace, what: str) -> tuple[TransformerModel, Context, int]:
     """The model, the text so far, and the token to follow."""
     experiment = experiment_from(args)
     model = needs_transformer(experiment.model, what)
     tokens = model.read(experiment.prompt, replace(experiment.framing, after="".join(args.after))).ids
-    query = Query(tokens, tokens, experiment.ablation)
+    experiment.edits.check_reach(len(tokens))
+    context = Context(tokens, experiment.edits)
     if args.target is not None:
-        return model, query, single_token(model, args.target)
-    return model, query, int(wait_for(model.predict(query), "reading the prompt").logits.argmax())
+        return model, context, single_token(model, args.target)
+    return model, context, int(wait_for(model.predicting(context), "reading the prompt").logits.argmax())
 
 
 def heads(args: Namespace) -> None:
     if args.versus is not None and args.target is None:
         raise LabError("--versus needs a --target to be set against.")
-    model, query, token = _step_from(args, "heads")
+    model, context, token = _step_from(args, "heads")
     target = Target(token, None if args.versus is None else single_token(model, args.versus))
-    direct = direct_effects(wait_for(look_inside(model, query), "reading the prompt"), target)
-    sweeping = ablation_effects(model, query.tokens, target, args.ablate == "mean", query.ablation.heads)
+    direct = direct_effects(wait_for(look_inside(model, context), "reading the prompt"), target)
+    sweeping = ablation_effects(model, context, target, args.ablate == "mean")
     result = wait_for(reporting(sweeping, lambda sweep: sweep.progress), "switching each head off")
     measure = f"log-probability of {quoted(model.label(token))}"
     if target.versus is not None:
@@ -56,8 +58,8 @@ def heads(args: Namespace) -> None:
 
 
 def lens(args: Namespace) -> None:
-    model, query, token = _step_from(args, "layers")
-    layers = logit_lens(wait_for(look_inside(model, query), "reading the prompt"), token, max(args.top, 1))
+    model, context, token = _step_from(args, "layers")
+    layers = logit_lens(wait_for(look_inside(model, context), "reading the prompt"), token, max(args.top, 1))
     if args.json:
         each = [
             {"after": row.after, "p_target": row.p_token, "rank_target": row.rank_token}
@@ -74,13 +76,17 @@ def lens(args: Namespace) -> None:
 def score(args: Namespace) -> None:
     fields = required_fields(args)
     model = model_from(args.model, args.fingerprint, args.encoding)
-    experiment = Experiment(model, **{**fields, "prompt": model.examples[0]})  # the text may be no question
-    prompt = model.read(fields["prompt"], replace(experiment.framing, whole=True))
+    framing = Framing(args.bos, bool(args.chat), args.date, whole=True)
+    prompt = model.read(fields["prompt"], framing)
     remark(prompt.remark)
-    ids, ablation = prompt.ids, experiment.ablation
+    ids = prompt.ids
     if len(ids) < 2:
         raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
-    scores = wait_for(scoring(model, ids, ablation), "scoring")
+    asked = {name: fields[name] for name in ("off", "ablate", "patch", "steer", "hide") if name in fields}
+    edits = resolve_edits(model, fields["prompt"], framing, **asked)
+    edits.check_reach(len(ids))
+    edits.check_reach(len(ids) - 1, wholly=False)  # the last token is scored, and not fed
+    scores = wait_for(scoring(model, Context(ids, edits)), "scoring")
     each = [
         {"p": math.exp(log_p), "rank": rank, "entropy": bits}
         for log_p, rank, bits in zip(scores.log_p.tolist(), scores.rank.tolist(), scores.bits.tolist(), strict=True)

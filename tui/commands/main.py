@@ -7,7 +7,7 @@ from pathlib import Path
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
-from ..flags import Once, Parser, add_encoding, add_knob, add_model_flags, add_sampler_flags, add_version
+from ..flags import THREADS, Once, Parser, add_encoding, add_knob, add_model_flags, add_sampler_flags, add_version
 from ..program import run_program
 
 TOP = Knob("top", "top", 0, 10**6, (), "how many of the likeliest tokens to list", whole=True)
@@ -60,6 +60,8 @@ def build_parser() -> Parser:
             add_model_flags(sub[name], writes=name in ("generate", "compare"))
     for name in ("probs", "generate", "compare"):
         add_sampler_flags(sub[name])
+    for name in ("generate", "compare", "heads", "lens", "score", "study", "info"):
+        add_knob(sub[name], THREADS)
     _add_own_flags(sub)
     return parser
 

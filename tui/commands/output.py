@@ -69,4 +69,4 @@ def status_line() -> Iterator[StatusLine]:
 
 def wait_for(work: Work[Result], label: str) -> Result:
     with status_line() as line:
-        return finish(work, lambda fraction: line.show(label, fraction))
+        return finish(work, lambda fraction: line.show(getattr(fraction, "text", label), fraction))

@@ -6,7 +6,7 @@ from argparse import Namespace
 from ...engine.arrays import Tokens, softmax
 from ...engine.errors import LabError
 from ...engine.sampling.bench import parse_scores
-from ...engine.sampling.chain import Moment, many_draws, sample
+from ...engine.sampling.chain import SamplingState, many_draws, sample
 from ...engine.sampling.settings import Sampler
 from ..flags import sampler_from
 from ..text import visible
@@ -23,12 +23,12 @@ def probs(args: Namespace) -> None:
     typed = ",".join(args.logits or args.probs)
     scores, sampler = parse_scores(typed, args.logits is None), sampler_from(args, Sampler())
     seed = 1 if args.seed is None else args.seed
-    moment = Moment(seed, prompt=_history(",".join(args.history), len(scores.labels)))
+    state = SamplingState(seed, prompt=_history(",".join(args.history), len(scores.labels)))
     if sampler.penalty_scope == "answer":
         raise LabError("Here there is no answer for --penalty-scope to pick out. The penalties see all of --history.")
-    trace = sample(scores.logits, sampler, moment)
+    trace = sample(scores.logits, sampler, state)
     stages = {name: softmax(logits) for name, logits in trace.stages.items()}
-    final, tallied = many_draws(scores.logits, sampler, moment, args.draws or 0)
+    final, tallied = many_draws(scores.logits, sampler, state, args.draws or 0)
     counts = tallied.tolist() if args.draws else None
     if args.json:
         kept = {name: p.tolist() for name, p in stages.items()}

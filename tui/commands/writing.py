@@ -3,8 +3,10 @@
 from argparse import Namespace
 
 from ...engine.analysis.attention import looks_at, share
+from ...engine.generation.batch import answer_together
 from ...engine.generation.experiment import Experiment
 from ...engine.generation.generate import generating, stream
+from ...engine.generation.loops import find_loop
 from ...engine.generation.run import Run
 from ...engine.sampling.settings import parse_sampler
 from ...engine.studies.grid import USUAL_SETTINGS, grid
@@ -57,13 +59,14 @@ def _print_steps(run: Run, count: int) -> None:
 
 
 def _print_attention(run: Run) -> None:
-    model, focus, tokens = run.experiment.model, run.experiment.fed.foci[0], run.prompt_ids + run.ids
-    rows = []
+    model, focus, tokens = run.experiment.model, run.experiment.encoded.foci[0], run.prompt_ids + run.ids
+    rows, steps = [], (step.attention for step in run.steps)
+    opening, by_step = run.steps[0].attention, [share(weights, focus) for weights in steps if weights is not None]
+    assert opening is not None
     for head in model.heads:
-        weights = [step.attention[head] for step in run.steps if step.attention is not None]
-        shares = [float(share(row, focus)) for row in weights]
+        shares = [float(each[head]) for each in by_step]
         strip = "".join("▁▂▃▄▅▆▇█"[min(int(value * 8), 7)] for value in shares)
-        first = token_text(model.label(tokens[looks_at(weights[0], focus)]))
+        first = token_text(model.label(tokens[looks_at(opening[head], focus)]))
         rows.append([str(head), f"{sum(shares) / len(shares):.0%}", first, strip])
     print()
     print_table(["head", "mean", "first looks at", f"share on {focus.name}, step by step"], rows, "lrll")
@@ -73,16 +76,19 @@ def compare(args: Namespace) -> None:
     base = experiment_from(args)
     settings = tuple(parse_sampler(text, base.sampler) for text in args.setting or ())
     settings = settings or tuple(base.sampler.having(**usual.changes()) for usual in USUAL_SETTINGS)
-    rows = []
-    for row in grid(base, settings, args.seeds):
-        label = str(row[0].sampler)
-        if not args.json:
-            print(label)
-        for experiment in row:
-            run = wait_for(generating(experiment), label)
-            cell = {"seed": experiment.seed, "text": run.text, "stop": run.stop, "looped": run.loop is not None}
-            rows.append({"setting": label, **cell})
-            if not args.json:
-                print(f"  seed {experiment.seed}  {'loops' if run.loop else '     '}  {visible(run.text.strip())}")
+    base.check_edits_can_act()
+    experiments = [experiment for row in grid(base, settings, args.seeds) for experiment in row]
+    answers = wait_for(answer_together(experiments), "writing")
+    base.edits.check_reach(len(base.encoded.ids) + max(len(answer.ids) for answer in answers) - 1, wholly=False)
+    rows = [
+        {"setting": str(answer.experiment.sampler), "seed": answer.experiment.seed, "text": answer.text}
+        | {"stop": answer.stop, "looped": find_loop(answer.ids) is not None}
+        for answer in answers
+    ]
     if args.json:
         print_json({"rows": rows})
+        return
+    for index, (answer, row) in enumerate(zip(answers, rows, strict=True)):
+        if index % args.seeds == 0:
+            print(row["setting"])
+        print(f"  seed {row['seed']}  {'loops' if row['looped'] else '     '}  {visible(answer.text.strip())}")

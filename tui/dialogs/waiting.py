@@ -23,4 +23,6 @@ class Waiting(Dialog):
             self.close()
 
     def pane(self, width: int, height: int) -> Pane:
-        return Pane(self._title, [[], progress(self._fraction, width - 5), []])
+        return Pane(
+            self._title, [[], progress(self._fraction, width - 5), []], readout=getattr(self._fraction, "text", "")
+        )

@@ -10,12 +10,13 @@ from rich.terminal_theme import TerminalTheme
 
 from ...engine.files import ASSETS
 from ...engine.generation.run import Run
-from ...engine.transformer.config import Head, head_names
+from ...engine.transformer.config import Head
+from ...engine.transformer.sites import site_names
 from ..drawing.inks import style_of
 from ..drawing.rows import Row, clamp, text_of, width_of
 from ..drawing.segments import segments_of
 from ..text import RESERVED, token_text, visible, visible_lines
-from ..wording import how_it_stopped
+from ..wording import edits_of, how_it_stopped
 from .shell import command_for
 
 MAX_ATTENTION_VALUES = 2_000_000  # beyond this, JSON holds only the heads in the strips
@@ -58,13 +59,15 @@ def as_html(run: Run, heads: Sequence[Head], cursor: int) -> str:
         step["text"] = visible_lines(step["text"])
         step["top"] = [{**candidate, "text": token_text(candidate["text"])} for candidate in step["top"]]
         step["attention"] = {head: [round(w, 3) for w in row] for head, row in step.get("attention", {}).items()}
-    focus = experiment.fed.foci[0]
+    focus = experiment.encoded.foci[0]
     page = {
         "model": visible(model.name),
-        "settings": f"{experiment.sampler}, seed {experiment.seed}; {how_it_stopped(run)}",
-        "off": head_names(experiment.off),
+        "settings": "; ".join(
+            [f"{experiment.sampler}, seed {experiment.seed}", *edits_of(experiment), how_it_stopped(run)]
+        ),
+        "off": site_names(head for head in experiment.off if isinstance(head, Head)),
         "command": command_for(experiment, public=True),
-        "prompt": [visible_lines(piece) for piece in map(model.speller(()), run.prompt_ids)],
+        "prompt": [visible_lines(piece) for piece in map(model.stream_decoder(()), run.prompt_ids)],
         "labels": [token_text(model.label(token)) for token in run.prompt_ids + run.ids],
         "focus": [focus.name, focus.start, focus.stop],
         "cursor": clamp(cursor, 0, len(run.steps) - 1),

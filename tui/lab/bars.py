@@ -39,7 +39,7 @@ def _draw_line(view: View, step: Step, width: int) -> Row:
         return [Span("Greedy: the leader wins, no draw.", "dim")]
     room, survivors = width - 11, step.trace.survivors(24)
     line: Row = []
-    arrow = min(int(step.moment.u * room), room - 1)
+    arrow = min(int(step.u * room), room - 1)
     for (token, _), cells in zip(survivors, divide([p for _, p in survivors], room), strict=True):
         name, rule = reserving(token_text(view.model.label(token))), "━" if token == step.id else "─"
         spare, own_arrow = cells - 1 - cell_len(name), arrow - width_of(line) - 1
@@ -50,7 +50,7 @@ def _draw_line(view: View, step: Step, width: int) -> Row:
         line.append(Span(f"┼{inside}" * bool(cells), "accent" if token == step.id else "faint"))
     line.append(Span("╌" * (room - width_of(line)), "faint"))
     line = overlay([line], [[Span("▲", "mark bold")]], arrow, 0)[0]
-    return [Span("draw ", "dim"), Span(f"{min(step.moment.u, 0.99):.2f} ", "mark"), *line, Span("┤", "faint")]
+    return [Span("draw ", "dim"), Span(f"{min(step.u, 0.99):.2f} ", "mark"), *line, Span("┤", "faint")]
 
 
 def _readout(view: View, step: Step, chosen: Candidate) -> tuple[str, ...]:
@@ -72,7 +72,7 @@ def bars_pane(view: View, focused: bool, width: int, height: int) -> Pane:
     candidates, shown, chosen = listed(view, step, max(height - 3, 1))
     in_view = candidates[shown.start : shown.stop]
     name = {"character": 2, "word": 9}.get(view.model.unit, 8 if width < 44 else 10 if width < 70 else 16)
-    has_intact = bool(view.run.experiment.off)
+    has_intact = bool(view.run.experiment.edits)
     has_logit = width - name - 7 * (3 + has_intact) > 10
     headings = ["logit"] * has_logit + ["intact"] * has_intact + ["model", "final"]
     room = width - name - 3 - 7 * len(headings)

@@ -5,8 +5,9 @@ from pathlib import Path
 from ...engine.errors import LabError
 from ...engine.generation.experiment import MAX_TOKENS
 from ...engine.models.characters import CharacterModel
-from ...engine.models.model import needs_transformer
-from ...engine.transformer.config import Head, head_names, parse_heads
+from ...engine.models.transformer_model import needs_transformer
+from ...engine.transformer.config import Head
+from ...engine.transformer.sites import parse_sites, site_names
 from ..dialogs.editor import Editor, PathEditor
 from ..flags import prompt_in
 from ..knobs import KnobPage
@@ -62,14 +63,14 @@ class ChangingPage(KnobPage):
         elif experiment.chat:
             raise LabError("The chat template brings its own start. Press C to switch it off first.")
         else:
-            self.session.change(bos=experiment.fed.ids[0] != experiment.model.start_token, forced=())
+            self.session.change(bos=experiment.encoded.ids[0] != experiment.model.start_token, forced=())
 
     def _switch(self, head: Head) -> None:
         self.choices.head = head
         self.session.change(off=self.session.experiment.off ^ {head})
 
     def do_all_on(self) -> None:
-        self.session.change(off=frozenset())
+        self.session.adopt(self.session.experiment.unedited())
 
     def do_layer(self) -> None:
         model, off = needs_transformer(self.session.model, "heads"), self.session.experiment.off
@@ -85,7 +86,7 @@ class ChangingPage(KnobPage):
 
     def do_type_heads(self) -> None:
         def accept(text: str) -> None:
-            self.session.change(off=parse_heads(text))
+            self.session.change(off=parse_sites(text))
 
-        text = ", ".join(head_names(self.session.experiment.off))
-        self.desk.open(Editor("Heads to switch off", text, accept, "Such as L0H1, L1H0 or 9.9. None turns all on."))
+        text = ", ".join(site_names(self.session.experiment.off))
+        self.desk.open(Editor("Heads to switch off", text, accept, "Such as L0H1, 9.9 or L1.mlp@4. None turns all on."))

@@ -47,7 +47,8 @@ def _measure(view: View) -> str:
 
 def _status(view: View) -> Row:
     how = " (mean)" * (view.run.experiment.ablate == "mean")
-    return [Span(f"{len(view.off)} off{how}", "bad") if view.off else Span(f"all on{how}", "dim")]
+    off = sum(isinstance(site, Head) for site in view.off)
+    return [Span(f"{off} off{how}", "bad") if off else Span(f"all on{how}", "dim")]
 
 
 def _switch(view: View, index: int, head: Head) -> Row:
@@ -117,7 +118,7 @@ def map_pane(view: View, focused: bool, width: int, height: int) -> Pane:
     rows += (
         wrap([Span("strongest: " * (width > 40), "dim"), *strongest], width)
         if strongest
-        else [[Span("working…", "dim")]]
+        else [[Span("This takes long. Enter starts it." if view.map_awaits_start else "working…", "dim")]]
     )
     figure = "…" if values is None else _figure(view, float(values[chosen]))
     return Pane(f"Heads · {view.choices.map}", rows, _status(view), f"{chosen} {figure}: {_measure(view)}")

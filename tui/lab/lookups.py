@@ -4,27 +4,27 @@ from collections.abc import Collection, Generator
 from functools import partial
 
 from ...engine.analysis import closeups
-from ...engine.analysis.attention import share
 from ...engine.analysis.heads import ablation_effects, pattern_scores
 from ...engine.analysis.inside import LensRow, Target
 from ...engine.analysis.scoring import Scores, scoring
+from ...engine.analysis.sweep import sweep_products
 from ...engine.arrays import Floats
 from ...engine.generation.run import Step
-from ...engine.models.model import Model, TransformerModel
-from ...engine.transformer.ablation import INTACT
+from ...engine.models.model import Model
+from ...engine.models.prediction import Context
+from ...engine.models.transformer_model import TransformerModel
 from ...engine.transformer.config import Head
-from ...engine.transformer.memory import Query
 from ...engine.work import reporting
 from ..state.desk import Desk, Lookup
-from ..state.session import patience_with
+from ..state.session import LONG_WORK, patience_with
 from .view import FEW_HEADS, View
 
-BLOCK = 128  # prompt positions whose attention is fetched together
+BLOCK = 192  # positions whose attention is fetched together
 MOST_ROWS = 8
 
 
-def _changes(model: TransformerModel, query: Query, token: int, by_mean: bool) -> Generator[Floats, None, Floats]:
-    sweeping = ablation_effects(model, query.tokens, Target(token), by_mean)
+def _changes(model: TransformerModel, context: Context, token: int, by_mean: bool) -> Generator[Floats, None, Floats]:
+    sweeping = ablation_effects(model, context, Target(token), by_mean)
     result = yield from reporting(sweeping, lambda sweep: sweep.ablated - sweep.baseline)
     return result.ablated - result.baseline
 
@@ -36,15 +36,19 @@ class Lookups:
         self._intact = Lookup[closeups.Intact](desk, "intact")
         self._lens = Lookup[list[LensRow]](desk, "lens")
         self._scores = Lookup[Scores](desk, "scores")
-        self._attention = Lookup[dict[tuple[Head, int], Floats]](desk, "attention")
+        self._attention = Lookup[closeups.AttentionRows](desk, "attention")
         self._worth_seeing = Lookup[Floats](desk, "rows")
         self._effects = Lookup[Floats](desk, "map")
         self._patterns = Lookup[dict[str, Floats]](desk, "map")
+        self._allowed_sweep: Context | None = None
 
     def stop(self) -> None:
         for lookup in vars(self).values():
             if isinstance(lookup, Lookup):
                 lookup.stop()
+
+    def allow_long_sweep(self, view: View) -> None:
+        self._allowed_sweep = Context(view.tokens[: view.position])
 
     def heads_worth_seeing(self, view: View) -> list[Head]:
         """Those that push hardest for the answer's first token, or against it."""
@@ -53,44 +57,41 @@ class Lookups:
             return list(model.heads)
         if not view.run.steps:
             return []
-        query, token = closeups.query_at(view.run, view.start), view.run.ids[0]
-        effects = self._worth_seeing.want(query, partial(closeups.direct_at, model, query, token), self._patience)
+        context, token = closeups.context_at(view.run, view.start), view.run.ids[0]
+        effects = self._worth_seeing.want(context, partial(closeups.direct_at, model, context, token), self._patience)
         return [] if effects is None else closeups.strongest_heads(effects, MOST_ROWS)
 
     def fill(self, view: View, panes: Collection[str]) -> None:
         run, position, experiment = view.run, view.position, view.run.experiment
         if not run.steps:
             return
-        query = closeups.query_at(run, position)
+        context = closeups.context_at(run, position)
         if view.in_prompt:
-            key = (query, experiment.sampler)
+            key = (context, experiment.sampler)
             self._step.want(key, partial(closeups.prompt_step, run, position), self._patience)
             view.step, view.step_is_stale = self._step.value, not self._step.fresh
         else:
             view.step = run.steps[position - view.start]
-        scored = (run.prompt_ids, experiment.ablation)
+        scored = closeups.context_at(run, view.start)
         if view.in_prompt and view.choices.colour in ("probability", "entropy"):
-            view.scores = self._scores.want(scored, partial(scoring, self.model, *scored), self._patience)
-        if view.step and not view.step_is_stale and experiment.off and "bars" in panes:
+            view.scores = self._scores.want(scored, partial(scoring, self.model, scored), self._patience)
+        if view.step and not view.step_is_stale and experiment.edits and "bars" in panes:
             view.intact = self._intact.want(
-                query, partial(closeups.intact_at, run, position, view.step), self._patience
+                context, partial(closeups.intact_at, run, position, view.step), self._patience
             )
         if isinstance(self.model, TransformerModel):
-            self._look_inside(self.model, view, query, panes)
+            self._look_inside(self.model, view, context, panes)
 
-    def _look_inside(self, model: TransformerModel, view: View, query: Query, panes: Collection[str]) -> None:
+    def _look_inside(self, model: TransformerModel, view: View, context: Context, panes: Collection[str]) -> None:
         token, choices = view.tokens[view.position], view.choices
         if "lens" in panes:
-            self._lens.want((query, token), partial(closeups.lens_at, model, query, token), self._patience)
+            self._lens.want((context, token), partial(closeups.lens_at, model, context, token), self._patience)
             view.lens, view.lens_is_stale = self._lens.value, not self._lens.fresh
-        if view.start > 1 and (
-            view.in_prompt or "matrix" in panes or (choices.first_column or view.start) < view.start
-        ):
-            block = min(view.position, view.start - 1) // BLOCK
-            positions = range(max((block - 1) * BLOCK, 1), min((block + 2) * BLOCK, view.start))
-            wanted = (closeups.query_at(view.run, view.start), tuple({*choices.rows, choices.head}), positions)
-            fetch = partial(closeups.prompt_attention, model, *wanted)
-            view.prompt_rows = self._attention.want(wanted, fetch, self._patience) or {}
+        block = view.position // BLOCK
+        text = closeups.context_at(view.run, min((block + 2) * BLOCK, len(view.tokens) - 1))
+        wanted = (text, tuple(sorted({*choices.rows, choices.head})), max((block - 1) * BLOCK, 1))
+        self._attention.want(wanted, partial(closeups.attention_rows, model, *wanted), self._patience)
+        view.attention = self._attention.value and self._attention.value.valid_for(text)
         if "map" in panes:
             view.head_values = self._head_values(model, view, token)
         elif panes:
@@ -104,12 +105,16 @@ class Lookups:
             return patterns[kind] if patterns else None
         self._patterns.stop()
         if kind == "share":
-            self._effects.stop()
-            attention = view.step.attention if view.step else None
-            return None if attention is None else share(attention, view.focus)
+            context = closeups.context_at(view.run, view.position)
+            sharing = partial(closeups.shares_at, model, context, view.focus)
+            return self._effects.want((kind, context, view.focus), sharing, self._patience)
         # Effects are those in the intact model, so the map holds still while heads are switched.
-        query, by_mean = closeups.query_at(view.run, view.position, INTACT), view.run.experiment.ablate == "mean"
-        direct = partial(closeups.direct_at, model, query, token)
-        start = direct if kind == "direct" else partial(_changes, model, query, token, by_mean)
-        values = self._effects.want((kind, query.tokens, token, by_mean), start, self._patience)
+        context, by_mean = Context(view.tokens[: view.position]), view.run.experiment.ablate == "mean"
+        if kind == "ablation" and sweep_products(model, view.position) > LONG_WORK and context != self._allowed_sweep:
+            self._effects.stop()
+            view.map_awaits_start = True
+            return None
+        direct = partial(closeups.direct_at, model, context, token)
+        start = direct if kind == "direct" else partial(_changes, model, context, token, by_mean)
+        values = self._effects.want((kind, context, token, by_mean), start, self._patience)
         return self._effects.progress if values is None and kind == "ablation" else values

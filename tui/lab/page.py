@@ -7,9 +7,9 @@ from ...engine.analysis.attention import MEASURES
 from ...engine.errors import LabError
 from ...engine.generation.run import Step
 from ...engine.models.bigram import Bigram
-from ...engine.models.model import needs_transformer
+from ...engine.models.prediction import shared_length
+from ...engine.models.transformer_model import needs_transformer
 from ...engine.transformer.config import Head
-from ...engine.transformer.memory import shared_length
 from ..drawing.frames import Painter
 from ..drawing.rows import Row, beside, clamp
 from ..page import Footer
@@ -139,7 +139,7 @@ class LabPage(ChangingPage):
     def table(self) -> list[dict[str, object]]:
         return [
             {"step": at, "id": s.id, "text": s.text, "p_model": s.odds.p_model, "p_final": s.p_final}
-            | {"entropy_bits": s.odds.bits, "u": s.moment.u, "forced": s.forced}
+            | {"entropy_bits": s.odds.bits, "u": s.u, "forced": s.forced}
             for at, s in enumerate(self.session.run.steps)
         ]
 
@@ -265,6 +265,8 @@ class LabPage(ChangingPage):
         choices = self.choices
         if self.focus == "knobs":
             self.type_knob()
+        elif self._in_map() and self.view(["map"]).map_awaits_start:
+            self._lookups.allow_long_sweep(self.view())
         elif self._in_map():
             self.show_head(choices.head)
         elif self.focus == "strips":

@@ -8,13 +8,13 @@ from os.path import commonprefix
 from rich.cells import cell_len, chop_cells
 
 from ...engine.generation.run import Run
-from ...engine.transformer.memory import shared_length
+from ...engine.models.prediction import shared_length
 from ..drawing.frames import Pane, more
 from ..drawing.inks import doubt, tint
 from ..drawing.marks import progress
 from ..drawing.rows import Row, Span, clamp, window
 from ..text import clip, counted, left, percent, quoted, reserving, token_text, visible
-from ..wording import how_it_stopped
+from ..wording import edits_of, how_it_stopped
 from .view import View
 
 Line = list[tuple[int, str]]  # positions, each with its text
@@ -24,7 +24,7 @@ SURE = 0.99
 @lru_cache(maxsize=2)
 def _pieces(run: Run) -> list[str]:
     model = run.experiment.model
-    pieces = [*map(model.speller(()), run.prompt_ids), *(step.text for step in run.steps)]
+    pieces = [*map(model.stream_decoder(()), run.prompt_ids), *(step.text for step in run.steps)]
     if run.stop == "end" and not pieces[-1]:
         pieces[-1] = model.label(run.ids[-1])
     return pieces
@@ -106,7 +106,7 @@ def _why_same(run: Run, before: Run) -> str:
         if run.chance > SURE:
             return f"it is {percent(run.chance)} certain here. Raise the temperature with T."
         return f"this one has a {percent(run.chance)} chance. Press r again."
-    if now.ablation != then.ablation:
+    if now.edits != then.edits:
         return "the odds moved, but no choice changed."
     return "every draw still lands on the same token." if now.sampler != then.sampler else "no choice changed."
 
@@ -137,6 +137,7 @@ def _status(view: View) -> Row:
     words = [f"seed {experiment.seed}", *(["chat"] * experiment.chat)]
     words += ["start token"] * (run.prompt_ids[0] == view.model.start_token and not experiment.chat)
     words += [f"{len(experiment.forced)} forced"] * bool(experiment.forced)
+    words += edits_of(experiment)
     words = [f"perplexity {view.scores.perplexity:,.1f}"] if view.scores else words
     row = [Span(" · ".join([*words, ""]), "dim")]
     if run.loop:

@@ -1,16 +1,17 @@
 """Everything that the Lab's panes draw from, gathered once for each frame."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...engine.analysis.closeups import Intact
+from ...engine.analysis.closeups import AttentionRows, Intact
 from ...engine.analysis.inside import LensRow
 from ...engine.analysis.scoring import Scores
 from ...engine.arrays import Floats, Tokens
 from ...engine.generation.run import Run, Step
 from ...engine.models.model import Focus, Model
 from ...engine.transformer.config import Head
+from ...engine.transformer.sites import Site
 
 COLOURINGS = ("probability", "entropy", "attention", "nothing")
 MAPS = ("share", "ablation", "direct", "induction", "previous")
@@ -52,7 +53,7 @@ class View:
     before: Run | None
     choices: Choices
     clicks: Clicks
-    off: frozenset[Head]
+    off: frozenset[Head | Site]
     writing: bool
     step: Step | None = None  # at the cursor
     step_is_stale: bool = False
@@ -61,7 +62,8 @@ class View:
     lens_is_stale: bool = False
     head_values: Floats | None = None  # [layers, heads], by the map's measure
     scores: Scores | None = None  # of the prompt
-    prompt_rows: Mapping[tuple[Head, int], Floats] = field(default_factory=dict)
+    map_awaits_start: bool = False  # it would take long, and has not been asked for
+    attention: AttentionRows | None = None
 
     @property
     def model(self) -> Model:
@@ -91,14 +93,11 @@ class View:
 
     @property
     def focus(self) -> Focus:
-        return self.run.experiment.fed.foci[self.choices.other_focus]
+        return self.run.experiment.encoded.foci[self.choices.other_focus]
 
     def label(self, position: int) -> str:
         return self.model.label(self.tokens[position])
 
     def weights(self, head: Head, position: int) -> Floats | None:
         """The attention of the step that chose the token at this position."""
-        if position < self.start:
-            return self.prompt_rows.get((head, position))
-        attention = self.run.steps[position - self.start].attention if position < len(self.tokens) else None
-        return None if attention is None else attention[head]
+        return self.attention.of(head, position) if self.attention else None

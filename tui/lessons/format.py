@@ -12,7 +12,7 @@ from ...engine.models.addresses import BUNDLED, resolve
 from ...engine.sampling.bench import parse_scores
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.studies.catalog import STUDIES
-from ...engine.transformer.config import parse_heads
+from ...engine.transformer.sites import parse_sites
 from ..keys import ALL, action_for
 from ..lab.view import MAPS
 from .figures import FIGURES
@@ -116,7 +116,7 @@ def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -
             r"-?\d{1,6}" if name == "cursor" else r"[1-9]\d{0,5}", value
         ):
             raise LabError(f"{name} must be a whole number, not {excerpt(value)}.")
-    checks = {"seed": SEED.parse, "off": parse_heads, "head": parse_heads, "logits": parse_scores}
+    checks = {"seed": SEED.parse, "off": parse_sites, "head": parse_sites, "logits": parse_scores}
     for name in checks.keys() & given.keys():
         checks[name](given[name])
     parse_sampler(given.get("sampler", "temperature 1"), Sampler())

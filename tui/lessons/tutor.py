@@ -9,7 +9,7 @@ from ...engine.models.addresses import resolve
 from ...engine.models.catalog import SUGGESTED, needs_download
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler, parse_sampler
-from ...engine.transformer.config import parse_heads
+from ...engine.transformer.sites import parse_sites
 from ..dialogs.chooser import Chooser, Option
 from ..drawing.frames import Pane, framed
 from ..drawing.rows import Row, Span, wrap
@@ -103,7 +103,7 @@ class Tutor:
         lab.place_cursor(int(setup["cursor"]) if "cursor" in setup else None)
         lab.spotlight, lab.focus = pane, pane if pane in lab.stops() else "bars"
         lab.choices.map, lab.choices.measure = setup.get("map", "share"), "share"
-        for head in parse_heads(setup.get("head", "")).intersection(model.heads):
+        for head in (head for head in model.heads if head in parse_sites(setup.get("head", ""))):
             lab.show_head(head)
         screens.sampler.set_logits(setup.get("logits", OPENING_LOGITS))
         screens.sampler.focus, screens.sampler.draws = (

@@ -31,7 +31,7 @@ def _cell(answer: Answer | None, width: int, height: int) -> list[Row]:
     text, model = answer.text.strip(), answer.experiment.model
     spans = [Span(text[: width * height] or "(nothing)")]
     if loop := find_loop(answer.ids):
-        before = model.decode(answer.ids[: loop.start], answer.experiment.fed.ids).lstrip()
+        before = model.decode(answer.ids[: loop.start], answer.experiment.encoded.ids).lstrip()
         spans = [
             Span("loops ", "bad bold"),
             Span(text[: len(before)]),

@@ -8,7 +8,7 @@ from ...engine.generation.experiment import Experiment
 from ...engine.generation.loops import find_loop
 from ...engine.generation.run import Step
 from ...engine.sampling.bench import parse_scores
-from ...engine.sampling.chain import Moment, sample
+from ...engine.sampling.chain import SamplingState, sample
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.studies.grid import USUAL_SETTINGS, grid
 from ...engine.work import at_once
@@ -54,12 +54,12 @@ class SamplerPage(KnobPage):
                 self.follows_lab = self.session.writing
         key = (step or self._scores, experiment.sampler, experiment.seed, self.draws)
         if self._bench is None or self._bench[0] != key:
-            moment = step.moment if step else Moment(experiment.seed)
-            trace = sample(step.logits if step else self._scores.logits, experiment.sampler, moment)
+            state = step.sampling_state if step else SamplingState(experiment.seed)
+            trace = sample(step.logits if step else self._scores.logits, experiment.sampler, state)
             ids = shown_ids(trace.logits)
             names = [token_text(step.model.label(i)) if step else visible(self._scores.labels[i]) for i in ids]
             source = "the Lab's step" if step else "typed"
-            self._bench = key, Bench(trace, experiment.sampler, moment, self.draws, ids, names, source)
+            self._bench = key, Bench(trace, experiment.sampler, state, self.draws, ids, names, source)
         return self._bench[1]
 
     def _grid(self) -> tuple[list[list[Experiment]], Answers]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engine.arrays import Floats, Ints, softmax
 from ...engine.sampling.bench import halfway_temperature, temperature_curves
-from ...engine.sampling.chain import Moment, Trace, many_draws
+from ...engine.sampling.chain import SamplingState, Trace, many_draws
 from ...engine.sampling.ranking import ranked
 from ...engine.sampling.settings import ORDERS, PRESETS, Sampler
 from ..drawing.chart import Curve, chart, plot_width
@@ -25,7 +25,7 @@ FILLS = "█▓▒░▓▒"  # so that neighbours differ without colour
 class Bench:
     trace: Trace
     sampler: Sampler
-    moment: Moment
+    state: SamplingState
     draws: int
     ids: list[int]  # the tokens on show
     names: list[str]
@@ -37,7 +37,7 @@ class Bench:
 
     @cached_property
     def _drawn(self) -> tuple[Floats, Ints]:
-        return many_draws(self.trace.logits, self.sampler, self.moment, self.draws)
+        return many_draws(self.trace.logits, self.sampler, self.state, self.draws)
 
     @property
     def chances(self) -> Floats:
@@ -141,7 +141,7 @@ def tally_pane(bench: Bench, width: int, height: int) -> Pane:
         drawn = bar_over(count / bench.draws, p, width - 7, series(at))
         rows += [[*drawn, Span(f" {percent(count / bench.draws)}", "soft")], []][: each - 1]
     draws = f"{bench.draws:,} draw{'s' * (bench.draws > 1)}"
-    return Pane(draws, rows, f"seed {bench.moment.seed}", f"largest gap {bench.gap * 100:.2f} pts")
+    return Pane(draws, rows, f"seed {bench.state.seed}", f"largest gap {bench.gap * 100:.2f} pts")
 
 
 def presets_pane(sampler: Sampler, width: int, height: int) -> Pane:

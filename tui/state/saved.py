@@ -41,7 +41,7 @@ class Stored:
             return Experiment.from_dict(model, self.fields)
         except LabError:
             raise
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, KeyError) as error:
             raise LabError(f"The saved experiment is damaged ({error}).") from error
 
 

@@ -21,6 +21,7 @@ from .saved import Stored
 
 UNDO_DEPTH = 200
 SMALL_MODEL = 1_000_000  # weights; such a model answers within a frame
+LONG_WORK = 3e12  # multiplications, or a quarter of a minute on two cores. More is started only when asked for
 OPENING_SAMPLER = Sampler(temperature=0.8, top_p=0.95)
 OPENING_SEED = 78  # on tiny, the next few seeds each give another answer
 
@@ -69,6 +70,7 @@ class Session:
         if experiment != self.experiment:
             if self._stopped and experiment.max_tokens == self._stopped[0]:  # a stop ends one answer only
                 experiment = experiment.having(max_tokens=self._stopped[1])
+            experiment.check_edits_can_act()
             self._stopped = None
             self._past.append(Stored.of(self.experiment))
             self._future.clear()
@@ -77,8 +79,12 @@ class Session:
     def stop_at(self, tokens: int) -> None:
         """Stopping lowers the limit, so the experiment still says exactly what is on screen."""
         limit = self.experiment.max_tokens
-        self.change(max_tokens=tokens)
-        self._stopped = tokens, limit
+        try:
+            self.change(max_tokens=tokens)
+        except LabError:  # an edit names a position that was not reached
+            self.abandon()
+        else:
+            self._stopped = tokens, limit
 
     def abandon(self) -> None:
         """Stop before the first token, as while a long prompt is read."""
@@ -180,15 +186,15 @@ class Session:
     def _start(self, experiment: Experiment, patience: float) -> None:
         shown = self.run.experiment
         same_family = shown.model.examples == experiment.model.examples and shown.model.unit == "character"
-        if (shown.model is not experiment.model and not same_family) or shown.fed.ids != experiment.fed.ids:
+        if (shown.model is not experiment.model and not same_family) or shown.encoded.ids != experiment.encoded.ids:
             self.run, self.before = Run(experiment), None
         elif self.run.stop:
             self.before = self.run
         was, self.experiment = self.experiment, experiment
         if was.model is not experiment.model:
             self.on_new_model()
-        if experiment.fed.remark and (experiment is was or experiment.fed != was.fed):
-            self._remark(experiment.fed.remark)
+        if experiment.encoded.remark and (experiment is was or experiment.encoded != was.encoded):
+            self._remark(experiment.encoded.remark)
         self._desk.work("answer", _writing(experiment), self._show, self._show, self._failed, patience)
         self.on_change()
 

@@ -8,6 +8,7 @@ from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
 from ...engine.models.addresses import Address
 from ...engine.models.model import Model
+from ...engine.models.transformer_model import TransformerModel
 from ...engine.studies.catalog import STUDIES, studying
 from ...engine.studies.table import Case, Table
 from ..drawing.frames import Pane
@@ -16,7 +17,7 @@ from ..drawing.rows import Row, Span, beside, choice, clamp, exactly, wrap
 from ..models import model_chooser
 from ..page import Footer, Page, is_roomy
 from ..state.desk import Desk, Lookup
-from ..state.session import Session
+from ..state.session import LONG_WORK, Session
 from .panes import cases_pane, table_rows
 
 NAMES = tuple(STUDIES)
@@ -34,7 +35,7 @@ class StudiesPage(Page):
         self._lookups = [Lookup[Table](desk, "page"), Lookup[Table](desk, "beside")]
         self._kept: dict[tuple[str, Model], Table] = {}  # for the two models on show only
         self._side = self._row = self._case = 0
-        self._halted = self._roomy = False
+        self._halted = self._asked = self._roomy = False
         self.withholds_finding = False  # while a lesson asks the learner to read the table
         self._choose_one_that_fits()
 
@@ -44,11 +45,16 @@ class StudiesPage(Page):
     def result(self, side: int = 0) -> Table | None:
         models = self.models()
         key, lookup = (self.study, models[side]), self._lookups[side]
-        if key in self._kept or self._halted or STUDIES[self.study].obstacle(models[side]):
+        if key in self._kept or self._halted or self._awaits_start(side) or STUDIES[self.study].obstacle(models[side]):
             lookup.stop()
         elif table := lookup.want(key, partial(studying, *key)):
             self._kept[key] = table
         return self._kept.get(key)
+
+    def _awaits_start(self, side: int) -> bool:
+        model = self.models()[side]
+        is_long = isinstance(model, TransformerModel) and STUDIES[self.study].products(model) > LONG_WORK
+        return is_long and not self._asked and (self.study, model) not in self._kept
 
     def _cases(self) -> Sequence[Case]:
         table = self.result(self._side)
@@ -81,6 +87,8 @@ class StudiesPage(Page):
             return Pane(title, wrap(f"{obstacle} m chooses another model.", width, "dim"))
         if self._halted:
             return Pane(title, [[Span("Stopped. Enter runs it.", "dim")]])
+        if self._awaits_start(side):
+            return Pane(title, wrap("On a model of this size it takes long. Enter runs it.", width, "dim"))
         return Pane(title, [[], progress(lookup.progress or 0, min(width - 5, 50))], readout="Working. Escape stops.")
 
     def _cases_pane(self, width: int, height: int) -> Pane:
@@ -144,6 +152,7 @@ class StudiesPage(Page):
         self._kept = {key: table for key, table in self._kept.items() if key[1] in self.models()}
         for lookup in self._lookups:
             lookup.clear()
+        self._asked = False
         self._choose_one_that_fits()
 
     def _choose_one_that_fits(self) -> None:
@@ -153,6 +162,7 @@ class StudiesPage(Page):
 
     def choose(self, study: str) -> None:
         self.study, self._row, self._case, self._halted = study, 0, 0, False
+        self._asked = False
 
     def _pick_row(self, row: int) -> None:
         self._row, self._case = row, 0
@@ -182,8 +192,8 @@ class StudiesPage(Page):
         self.focus = stops[clamp(stops.index(self.focus) + int(direction), 0, len(stops) - 1)]
 
     def do_enter(self) -> None:
-        if self._halted:
-            self._halted = False
+        if self._halted or any(map(self._awaits_start, range(len(self.models())))):
+            self._halted, self._asked = False, True
         elif self.focus != "cases":
             self.focus = "table" if self.focus == "list" else "cases"
         elif cases := self._cases():

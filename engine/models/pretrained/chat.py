@@ -46,12 +46,13 @@ class ChatTemplate:
         # These tags only mark the assistant's text for training.
         return jinja.from_string(re.sub(r"(\{%-?\s*)(end)?generation(\s*-?%\})", r"\1\2with\3", self._source))
 
-    def render(self, message: str, date: str | None = None) -> str:
+    def render(self, message: str, date: str | None = None, system: str | None = None) -> str:
         """One message from the user, and the opening of the assistant's reply."""
+        opening = [] if system is None else [{"role": "system", "content": system}]
         moment = datetime.fromisoformat(date) if date else datetime.now()
         try:
             return self._compiled.render(
-                messages=[{"role": "user", "content": message}],
+                messages=[*opening, {"role": "user", "content": message}],
                 add_generation_prompt=True,
                 tools=None,
                 documents=None,
@@ -61,6 +62,16 @@ class ChatTemplate:
             )
         except Exception as error:  # a template is a program, and may fail in any way
             raise LabError(f"The model's chat template failed: {error}") from error
+
+    def around(self, part: str, message: str, date: str | None) -> tuple[str, str] | None:
+        """The text before and after the "question", or the "system" message that the template puts in by itself."""
+        if part == "question":
+            before, _, after = self.render("\0", date).rpartition("\0")
+            return before, after
+        before, found, after = self.render(message, date, system="\0").partition("\0")
+        whole = self.render(message, date)
+        has_own = found and whole.startswith(before) and whole.endswith(after) and len(whole) > len(before + after)
+        return (before, after) if has_own else None
 
     def marks_up(self, text: str) -> bool:
         """Whether a text is in this markup already: it opens as a turn does, or goes on to the reply as one does."""

@@ -3,19 +3,17 @@
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
-from threading import Thread
 from typing import Any, Self, TypeVar
 
 from huggingface_hub import constants
 
 from ...errors import LabError
-from ...work import Work
+from ...work import Work, in_background, waiting_for
 
 PATIENCE = 3.5  # seconds, for the first reply
-POLL_SECONDS = 0.05
 Result = TypeVar("Result")
 
 
@@ -33,9 +31,9 @@ def reaching(name: str, file: str, revision: str = "main") -> Work[bool]:
 
     patience = constants.HF_HUB_ETAG_TIMEOUT if "HF_HUB_ETAG_TIMEOUT" in os.environ else PATIENCE
     timeouts: Any = (PATIENCE, patience)  # to connect, and to read
-    reply = _in_background(lambda: get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=timeouts))
+    reply = _requesting(lambda: get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=timeouts))
     deadline = time.monotonic() + patience  # no timeout of the library's covers a name server that is silent
-    while not wait([reply], POLL_SECONDS).done:
+    for _ in waiting_for(reply):
         if time.monotonic() > deadline:
             raise UnreachableError(f"no reply in {patience:g} s; HF_HUB_ETAG_TIMEOUT allows more")
         yield 0.0
@@ -68,9 +66,9 @@ def downloading(name: str, file: str, revision: str = "main") -> Work[Path | Non
             fraction = min(self.n / self.total, 1.0) if self.total else 0.0
 
     meter: Any = Meter
-    transfer = _in_background(lambda: hf_hub_download(name, file, revision=revision, tqdm_class=meter))
+    transfer = _requesting(lambda: hf_hub_download(name, file, revision=revision, tqdm_class=meter))
     try:
-        while not wait([transfer], POLL_SECONDS).done:
+        for _ in waiting_for(transfer):
             yield fraction
     finally:
         cancelled = True
@@ -90,21 +88,11 @@ def _remove_partial_files(name: str) -> None:
                 Path(file.path).unlink()
 
 
-def _in_background(request: Callable[[], Result]) -> Future[Result]:
-    """An executor's thread would keep the process alive for as long as the network stalls."""
+def _requesting(request: Callable[[], Result]) -> Future[Result]:
     from huggingface_hub.utils.logging import set_verbosity_error
 
-    result: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            result.set_result(request())
-        except BaseException as error:
-            result.set_exception(error)
-
     set_verbosity_error()  # its retry notices would land in the middle of the screen
-    Thread(target=run, daemon=True).start()
-    return result
+    return in_background(request)
 
 
 def _outcome(name: str, request: Future[Result]) -> Result | None:

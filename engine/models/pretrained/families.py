@@ -9,7 +9,8 @@ from .fields import Fields
 
 MAX_CONTEXT = 8192  # the cache of a longer text, and the wait for it, are past what a CPU makes pleasant
 MAX_LAYERS = 256
-ALL_BIASES = frozenset({"qkv", "out", "up", "down"})
+QKV = frozenset({"query", "key", "value"})
+ATTENTION, MLP = QKV | {"out"}, frozenset({"gate", "up", "down"})
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Family:
     config: Callable[[Fields], Config]
     prefix: str  # stored names come with or without it
     layer: str  # how the names of a layer's tensors begin
-    names: dict[str, str]  # ours to theirs; several of theirs, apart by spaces, are joined into one
+    names: dict[str, str]  # ours to theirs. Parts with the same stored name are fused in one tensor
     skipped: tuple[str, ...]  # stored in each layer, but no weights
     inputs_first: bool = False  # a layer's matrices are stored [in, out] and not [out, in]
     fused_by_head: bool = False  # the fused projection is [heads, 3, size] and not [3, heads, size]
@@ -33,11 +34,11 @@ def gpt2(f: Fields) -> Config:
         heads=heads,
         groups=heads,
         head_size=f.quotient("n_embd", heads),
-        hidden=f.count("n_inner", 4 * width),
+        mlp_width=f.count("n_inner", 4 * width),
         activation=f.activation("activation_function", "gelu_new"),
         centred_norm=True,
         epsilon=f.number("layer_norm_epsilon", 1e-5),
-        biases=ALL_BIASES,
+        biases=ATTENTION | MLP,
         tied=f.flag("tie_word_embeddings", True),
         scaled=f.flag("scale_attn_weights", True),
         scaled_by_layer=f.flag("scale_attn_by_inverse_layer_idx", False),
@@ -54,7 +55,7 @@ def _common(f: Fields, groups: int, head_size: int, context: int) -> Config:
         heads=f.count("num_attention_heads"),
         groups=groups,
         head_size=head_size,
-        hidden=f.count("intermediate_size"),
+        mlp_width=f.count("intermediate_size"),
         tied=f.flag("tie_word_embeddings", False),
     )
 
@@ -62,7 +63,7 @@ def _common(f: Fields, groups: int, head_size: int, context: int) -> Config:
 def llama(f: Fields, context: int = 2048, head_size: int | None = None) -> Config:
     heads = f.count("num_attention_heads")
     head_size = f.count("head_dim", head_size or f.count("hidden_size") // heads)
-    biases = ["qkv", "out"] * f.flag("attention_bias", False) + ["up", "down"] * f.flag("mlp_bias", False)
+    biases = [*(ATTENTION if f.flag("attention_bias", False) else ()), *(MLP if f.flag("mlp_bias", False) else ())]
     return replace(
         _common(f, f.count("num_key_value_heads", heads), head_size, context),
         activation=f.activation("hidden_act", "silu"),
@@ -85,12 +86,12 @@ def _qwen(f: Fields, head_size: int | None) -> Config:
 
 
 def qwen2(f: Fields) -> Config:
-    return replace(_qwen(f, None), biases=frozenset({"qkv"}))
+    return replace(_qwen(f, None), biases=QKV)
 
 
 def qwen3(f: Fields) -> Config:
     config = _qwen(f, 128)
-    return replace(config, head_norm=True, biases=config.biases & {"qkv", "out"})
+    return replace(config, head_norm=True, biases=config.biases & ATTENTION)
 
 
 def gpt_neox(f: Fields) -> Config:
@@ -103,7 +104,7 @@ def gpt_neox(f: Fields) -> Config:
         epsilon=f.number("layer_norm_eps", 1e-5),
         parallel=f.flag("use_parallel_residual", True),
         rotary=f.rotary(head_size, f.number("rotary_emb_base", 1e4), f.number("rotary_pct", 0.25), partial=True),
-        biases=ALL_BIASES if f.flag("attention_bias", True) else frozenset({"up", "down"}),
+        biases=ATTENTION | MLP if f.flag("attention_bias", True) else MLP,
     )
 
 
@@ -114,12 +115,15 @@ LLAMA = Family(
     names={
         "embedding": "embed_tokens",
         "attention_norm": "input_layernorm",
-        "qkv": "self_attn.q_proj self_attn.k_proj self_attn.v_proj",
+        "query": "self_attn.q_proj",
+        "key": "self_attn.k_proj",
+        "value": "self_attn.v_proj",
         "query_norm": "self_attn.q_norm",
         "key_norm": "self_attn.k_norm",
         "out": "self_attn.o_proj",
         "mlp_norm": "post_attention_layernorm",
-        "up": "mlp.gate_proj mlp.up_proj",
+        "gate": "mlp.gate_proj",
+        "up": "mlp.up_proj",
         "down": "mlp.down_proj",
         "final_norm": "norm",
         "unembedding": "lm_head",
@@ -135,7 +139,7 @@ FAMILIES = {
             "embedding": "wte",
             "positions": "wpe",
             "attention_norm": "ln_1",
-            "qkv": "attn.c_attn",
+            **dict.fromkeys(QKV, "attn.c_attn"),
             "out": "attn.c_proj",
             "mlp_norm": "ln_2",
             "up": "mlp.c_fc",
@@ -156,7 +160,7 @@ FAMILIES = {
         names={
             "embedding": "embed_in",
             "attention_norm": "input_layernorm",
-            "qkv": "attention.query_key_value",
+            **dict.fromkeys(QKV, "attention.query_key_value"),
             "out": "attention.dense",
             "mlp_norm": "post_attention_layernorm",
             "up": "mlp.dense_h_to_4h",

@@ -7,9 +7,9 @@ from ...errors import LabError
 from ...files import read_json
 from ...work import Work, part_of, reporting
 from ..folder import CONFIG
-from .checkpoint import check_fits
 from .download import UnreachableError, downloading, reaching
 from .families import interpret
+from .fitting import announced_bytes, check_fits
 from .hub_cache import mark_absent, missing_files, repository_of, snapshot_of, unchecked_files
 from .layout import INDEX, PICKLE_ONLY, SINGLE, TOKENIZER, weight_files
 
@@ -42,7 +42,9 @@ def _fetching(name: str) -> Work[Path]:
     config = (yield from _small_file(name, CONFIG)) if (yield from reaching(name, CONFIG)) else None
     if config is None:
         raise LabError(f"There is no folder {name}, and no public model of that name with a {CONFIG} on the hub.")
-    check_fits(name, interpret(read_json(config))[1])
+    fields = read_json(config)
+    shape = interpret(fields)[1]
+    check_fits(name, shape, announced_bytes(fields, shape))
     if not (yield from _small_file(name, TOKENIZER)):
         raise LabError(f"{name} has no {TOKENIZER}, so text cannot be turned into tokens.")
     yield from _optional_files(name, config.parent)

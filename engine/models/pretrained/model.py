@@ -1,19 +1,25 @@
 """A Hugging Face model folder, opened as a model."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from threading import Event
 
 from ...arrays import Tokens
 from ...errors import LabError
 from ...files import STORY, read_json
+from ...transformer.operations import Operations
 from ...transformer.weights import Transformer
-from ...work import Work
+from ...work import Status, Work, in_background, waiting_for
 from ..fingerprint import fingerprint_of
 from ..folder import CONFIG
-from ..model import Framing, Prompt, TransformerModel
-from .checkpoint import check_fits, reading_weights
+from ..model import Framing, Prompt
+from ..prediction import shared_length
+from ..transformer_model import TransformerModel
+from .checkpoint import Checkpoint
 from .families import interpret
+from .fitting import check_fits
 from .hub_cache import unchecked_files
 from .layout import OPTIONAL, TEMPLATE, needed_files
 from .text import Text
@@ -34,6 +40,7 @@ QUESTIONS = (
     "Write a two-line poem about rain.",
     "Write a Python function that adds two numbers.",
 )
+COMPILING = "compiling for this processor, once only"
 MARKED_UP = "The prompt is in the model's chat markup already, so the template is not put around it again."
 
 
@@ -69,6 +76,19 @@ class PretrainedModel(TransformerModel):
             ids = ids[1:]
         return Prompt.plain(self._known(ids), remark)
 
+    def span_of(self, name: str, text: str, framing: Framing) -> range | None:
+        """The tokens between those that the text before it and the text after it account for."""
+        template = self._text.template
+        if not (framing.chat and template) or template.marks_up(text):
+            return None
+        if not (around := template.around(name, text, framing.date)):
+            return None
+        ids = self.frame(text, replace(framing, after="", bos=None)).ids
+        before, after = map(self._text.encode, around)
+        added = int(bool(framing.bos) and ids[0] != self.start_token)
+        start, stop = shared_length(ids, before), len(ids) - shared_length(ids[::-1], after[::-1])
+        return range(added + start, added + stop) or None
+
     def token_spelt(self, text: str) -> int | None:
         token = self._text.token_spelt(text)
         return None if token is None else self._known((token,))[0]
@@ -84,22 +104,35 @@ class PretrainedModel(TransformerModel):
     def ends(self, token: int) -> bool:
         return token in self._text.end_tokens
 
-    def speller(self, before: Tokens) -> Callable[[int], str]:
-        return self._text.speller(before)
+    def stream_decoder(self, before: Tokens) -> Callable[[int], str]:
+        return self._text.stream_decoder(before)
 
     def decode(self, ids: Tokens, before: Tokens = ()) -> str:
         """An end token closes an answer, and is no part of its text."""
         return self._text.decode(ids[:-1] if ids and self.ends(ids[-1]) else ids, before)
 
 
+def _kernels(checkpoint: Checkpoint, compiling: Event) -> Operations:
+    from ...kernels.operations import CompiledOperations
+
+    return CompiledOperations(checkpoint.stored_types, compiling.set)
+
+
 def opening(name: str, folder: Path) -> Work[PretrainedModel]:
     fields = read_json(folder / CONFIG)
     family, config = interpret(fields)
-    check_fits(name, config)
-    with ThreadPoolExecutor(1) as pool:  # compiling a tokenizer takes about as long as reading the weights
-        text = pool.submit(Text, folder, fields)
-        net = yield from reading_weights(folder, family, config)
-        model = PretrainedModel(name, fields["model_type"], net, text.result())
+    checkpoint = Checkpoint(folder, family, config)
+    check_fits(name, config, sum(tensor.bytes.size for tensor in checkpoint.tensors.values()))
+    # The kernels, the tokenizer and the weights' pages each take a while, so they come side by side.
+    compiling = Event()
+    ops = in_background(partial(_kernels, checkpoint, compiling))
+    text = in_background(partial(Text, folder, fields))
+    for index, tensor in enumerate(checkpoint.tensors.values()):
+        tensor.page_in()
+        yield 0.9 * index / len(checkpoint.tensors)
+    for _ in waiting_for(ops):
+        yield Status(0.9, COMPILING) if compiling.is_set() else 0.9
+    model = PretrainedModel(name, fields["model_type"], checkpoint.transformer(ops.result()), text.result())
     model.fingerprint = fingerprint_of(folder / file for file in (*needed_files(folder), *OPTIONAL))
     if TEMPLATE in unchecked_files(folder):
         model.why_no_template = f" cached here, and the hub could not be asked for its {TEMPLATE}"

@@ -69,7 +69,7 @@ class Text:
         spelt = (self.bytes_of(token, at == 0 and not before) for at, token in enumerate(ids))
         return b"".join(spelt).decode(errors="replace")
 
-    def speller(self, before: Tokens) -> Callable[[int], str]:
+    def stream_decoder(self, before: Tokens) -> Callable[[int], str]:
         decoder, opening = codecs.getincrementaldecoder("utf-8")("replace"), iter([not before])
         return lambda token: decoder.decode(self.bytes_of(token, next(opening, False)))
 

@@ -8,11 +8,12 @@ from pytest import approx
 from llmlab.engine import Experiment, Head, LabError, generate, load
 from llmlab.engine.analysis import sweep
 from llmlab.engine.analysis.attention import MEASURES, looks_at
-from llmlab.engine.analysis.closeups import direct_at, intact_at, prompt_attention, prompt_step, query_at
+from llmlab.engine.analysis.closeups import attention_rows, context_at, direct_at, intact_at, prompt_step
 from llmlab.engine.analysis.heads import ablation_effects, single_token
 from llmlab.engine.analysis.inside import Target, direct_effects, look_inside
 from llmlab.engine.analysis.scoring import divergence, scoring
 from llmlab.engine.models.model import Focus
+from llmlab.engine.models.prediction import Context
 from llmlab.engine.work import finish
 from tests.support.paths import CHECKPOINTS
 
@@ -35,28 +36,28 @@ def test_a_sweep_equals_switching_each_head_off_alone(name, ablate, off, batch, 
     monkeypatch.setattr(sweep, "BATCH_POSITIONS", batch)
     model, target = load(name), Target(12, 20)
     base = first_step(model, ablate=ablate, off=off)
-    result = finish(ablation_effects(model, base.prompt_ids, target, ablate == "mean", base.experiment.off))
-    assert result.baseline == approx(float(target.measure(base.steps[0].trace.logits)), abs=1e-4)
+    result = finish(ablation_effects(model, context_at(base, len(base.prompt_ids)), target, ablate == "mean"))
+    assert result.baseline == target.measure(base.steps[0].logits)
     for head in model.heads:
         logits = first_step(model, ablate=ablate, off=f"{off} {head}").steps[0].trace.logits
-        assert result.ablated[head] == approx(logits[12] - logits[20], abs=1e-4)
+        assert result.ablated[head] == logits[12] - logits[20]
 
 
 def test_a_direct_effect_is_what_the_head_writes_read_at_the_real_scale():
     """In a parallel last layer nothing reads a head's output but the final norm, so it can be checked."""
     model = load(CHECKPOINTS / "neox")
-    query = query_at(run := first_step(model), len(run.prompt_ids))
-    intact = finish(look_inside(model, query))
-    ablated = finish(look_inside(model, query_at(first_step(model, off="1.1"), len(run.prompt_ids))))
+    context = context_at(run := first_step(model), len(run.prompt_ids))
+    intact = finish(look_inside(model, context))
+    ablated = finish(look_inside(model, context_at(first_step(model, off="1.1"), len(run.prompt_ids))))
     written = intact.streams[-1] - ablated.streams[-1]
     read = (
         (written - written.mean())
         / intact.streams[-1].std()
-        * model.net.final_norm.weight
-        @ model.net.unembedding.weight
+        * model.net.final_norm.gain
+        @ model.net.unembedding.matrix.T
     )
     assert direct_effects(intact, Target(5, 9))[1, 1] == approx(read[5] - read[9], abs=1e-4)
-    assert finish(direct_at(model, query, 5))[1, 1] == approx(read[5] - read.mean(), abs=1e-4)
+    assert finish(direct_at(model, context, 5))[1, 1] == approx(read[5] - read.mean(), abs=1e-4)
 
 
 def test_the_divergence_of_two_coins():
@@ -73,16 +74,16 @@ def test_the_intact_model_is_asked_about_the_same_text(tiny):
 def test_a_token_of_the_prompt_has_a_step_and_rows_like_any_other():
     model = load(CHECKPOINTS / "qwen3")
     run, head = first_step(model), Head(1, 3)
-    step, scores = finish(prompt_step(run, 4)), finish(scoring(model, run.prompt_ids))
-    rows = finish(prompt_attention(model, query_at(run, 6), [head], range(2, 6)))
+    step, scores = finish(prompt_step(run, 4)), finish(scoring(model, Context(run.prompt_ids)))
+    rows = finish(attention_rows(model, context_at(run, 6), [head], 2))
     assert step.odds.p_model == approx(math.exp(scores.log_p[3]), rel=1e-4)
     assert step.odds.bits == approx(scores.bits[3], rel=1e-4)
-    assert_allclose(rows[head, 4], step.attention[head], atol=1e-6)
+    assert (rows.of(head, 4) == step.attention[head]).all()
 
 
 def test_scores_of_word_pairs_can_be_counted_by_hand():
     model = load("bigram")
-    scores = finish(scoring(model, model.encode("the app")))
+    scores = finish(scoring(model, Context(model.encode("the app"))))
     assert (scores.perplexity, scores.rank[0]) == (approx(24 / 3), 3)
 
 

@@ -1,23 +1,25 @@
+import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
 
-from llmlab.engine import Experiment, LabError, Sampler, generate, load, stream
-from llmlab.engine.analysis.closeups import direct_at, prompt_step, query_at
-from llmlab.engine.generation import generate as generation
+from llmlab.engine import Experiment, LabError, Patch, Sampler, Steer, generate, load, stream
+from llmlab.engine.analysis.closeups import context_at, direct_at, prompt_step
+from llmlab.engine.generation import batch
 from llmlab.engine.generation.batch import answer_together
 from llmlab.engine.generation.loops import long_loop, short_loop
+from llmlab.engine.models import prediction_cache
 from llmlab.engine.models.characters import CharacterModel
+from llmlab.engine.models.prediction import Context
 from llmlab.engine.sampling.draw import mulberry32
-from llmlab.engine.transformer import memory
-from llmlab.engine.transformer.cache import Cache
 from llmlab.engine.transformer.forward import forward
-from llmlab.engine.transformer.weights import Part
+from llmlab.engine.transformer.linear import Linear
 from llmlab.engine.work import finish
+from tests.support.paths import CHECKPOINTS, copy_of, edit
 from tests.support.strategies import samplers, seeds
 
 GREEDY = Sampler(temperature=0)
@@ -32,16 +34,15 @@ def passes(monkeypatch):
         counts.append(tokens.shape[1])
         return forward(net, tokens, *rest)
 
-    monkeypatch.setattr(memory, "forward", counting)
+    monkeypatch.setattr(prediction_cache, "forward", counting)
     return counts
 
 
 def test_a_step_has_the_attention_of_the_token_before_it(tiny):
     run = generate(Experiment(tiny, "what is dew", GREEDY))
-    cache, start = Cache(tiny.net.config), len(run.prompt_ids)
-    forward(tiny.net, np.array([run.prompt_ids]), cache)
+    start = len(run.prompt_ids)
     assert [step.attention.shape for step in run.steps[:2]] == [(2, 2, start), (2, 2, start + 1)]
-    assert_allclose(run.steps[0].attention, cache.attention(0, start)[:, 0, :, -1], atol=1e-6)
+    assert (run.steps[0].attention == finish(tiny.attention(Context(run.prompt_ids), range(start)))[:, :, -1]).all()
 
 
 def test_each_step_has_its_own_number_whether_or_not_it_draws(tiny):
@@ -75,14 +76,14 @@ def test_a_knob_that_changes_no_choice_needs_no_forward_pass(tiny, passes):
     assert passes == []
 
 
-def test_an_edit_reuses_the_shared_start_and_a_head_switch_checks_the_old_answer_in_one_pass(tiny, passes):
+def test_an_edit_reuses_the_shared_start_and_a_head_switch_tries_the_old_answer_along(tiny, passes):
     generate(Experiment(tiny, "what is jazz", GREEDY))
     passes.clear()
     run = generate(Experiment(tiny, "what is dew", GREEDY))
     assert passes[0] == len("dew?\na:")
     passes.clear()
     generate(run.experiment.having(off="L1H0"))
-    assert passes[:2] == [18, len(run.steps) - 1]
+    assert passes[0] == 18 + prediction_cache.GUESSED_TOKENS
 
 
 def test_a_caller_cannot_spoil_the_cache(tiny):
@@ -92,12 +93,34 @@ def test_a_caller_cannot_spoil_the_cache(tiny):
             array[...] = 0
 
 
-def test_the_memory_stays_within_its_bounds(monkeypatch):
-    monkeypatch.setattr(memory, "PREDICTION_BUDGET", 50_000)
-    model = load("tiny")
+def test_a_step_has_the_same_logits_and_attention_when_the_cache_has_long_moved_on(monkeypatch):
+    kept = generate(Experiment(load("tiny"), "what is dew", GREEDY))
+    monkeypatch.setattr(prediction_cache, "PREDICTION_BYTES", 5000)
+    run = generate(Experiment(model := load("tiny"), "what is dew", GREEDY))
     for head in model.heads:
-        generate(Experiment(model, "what is dew", off=[head]))
-    assert 0 < model.memory._predictions.currsize <= 50_000 and len(model.memory._tracks) == 2
+        generate(Experiment(model, "name a planet", off=[head]))
+    for step, other in zip(run.steps, kept.steps, strict=True):
+        assert (step.logits == other.logits).all() and (step.attention == other.attention).all()
+
+
+@pytest.mark.parametrize("kind", ["transformer", "bigram"])
+def test_a_runs_memory_is_linear_in_its_length(kind, monkeypatch):
+    monkeypatch.setattr(prediction_cache, "PREDICTION_BYTES", 100_000)
+    Path("words.txt").write_text(" ".join(f"w{n}" for n in [*range(5000), 0]))
+    edit(copy_of(CHECKPOINTS / "llama") / "config.json", max_position_embeddings=2048)
+    model = load("model" if kind == "transformer" else "words.txt")
+
+    def bytes_held(length):
+        forced = dict.fromkeys(range(length), 70)
+        tracemalloc.start()
+        run = generate(Experiment(model, "w0", max_tokens=length, forced=forced))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert len(run.steps) == length
+        return peak
+
+    short, long = bytes_held(200), bytes_held(2000)
+    assert long < 10 * short and long < 2000 * 3000  # a bigram step's logits alone would be 40,000 bytes
 
 
 @pytest.mark.parametrize(
@@ -122,16 +145,19 @@ def test_loops(text, short, long):
 def with_near_ties():
     """`tiny`, but with several pairs of letters whose logits differ by rounding alone."""
     model = load("tiny")
-    matrix = model.net.unembedding.weight.copy()
+    matrix = model.net.unembedding.matrix.copy()
     for letter, twin in zip(model.encode("eatis"), model.encode("01zqx"), strict=True):
-        matrix[:, twin] = matrix[:, letter] + np.random.default_rng(letter).normal(0, 1e-7, len(matrix))
-    return CharacterModel("twins", replace(model.net, unembedding=Part(matrix)), model.corpus)
+        matrix[twin] = matrix[letter] + np.random.default_rng(letter).normal(0, 1e-7, matrix.shape[1])
+    return CharacterModel("twins", replace(model.net, unembedding=Linear(matrix)), model.corpus)
 
 
 changes = st.one_of(
     st.fixed_dictionaries({"sampler": st.one_of(st.just(GREEDY), samplers)}),
     st.fixed_dictionaries({"seed": seeds}),
     st.fixed_dictionaries({"off": st.sampled_from(["", "0.0", "1.0", "1.1", "0.1 1.1"])}),
+    st.fixed_dictionaries({"hide": st.sampled_from(["", "question", "2-4"])}),
+    st.fixed_dictionaries({"steer": st.sampled_from([None, Steer("rain", "sun", strength=0.3)])}),
+    st.fixed_dictionaries({"patch": st.sampled_from([(), Patch("L0.mlp@3-6", "name a planet")])}),
     st.fixed_dictionaries({"ablate": st.sampled_from(["zero", "mean"])}),
     st.fixed_dictionaries({"prompt": st.sampled_from(["what is dew", "what is jazz", "what is a seed", "what"])}),
     st.fixed_dictionaries({"forced": st.dictionaries(st.integers(0, 9), st.integers(1, 35), max_size=2)}),
@@ -153,27 +179,18 @@ def test_after_any_history_a_run_equals_a_fresh_one(make, history):
         run, fresh = generate(experiment), generate(experiment.having(model=make()))
         assert run.ids == fresh.ids
         for step, other in zip(run.steps, fresh.steps, strict=True):
-            assert_allclose(step.trace.logits, other.trace.logits, atol=2e-4)
-            assert_allclose(step.attention, other.attention, atol=1e-4)
+            assert (step.logits == other.logits).all() and (step.attention == other.attention).all()
         finish(prompt_step(run, habit))
-        finish(direct_at(experiment.model, query_at(run, len(run.prompt_ids) + habit // 3 - 1), 0))
+        finish(direct_at(experiment.model, context_at(run, len(run.prompt_ids) + habit // 3 - 1), 0))
 
 
-def test_the_near_ties_are_real_and_only_the_plain_way_saves_them(monkeypatch):
-    def disagreements():
-        model = with_near_ties()
-        experiments = [Experiment(model, question, GREEDY) for question in model.examples[4:24]]
-        return sum(generate(e).ids != generate(e.having(model=with_near_ties())).ids for e in experiments)
-
-    assert disagreements() == 0
-    monkeypatch.setattr(generation, "is_close_call", lambda *_: False)
-    assert disagreements() > 0
-
-
-@pytest.mark.parametrize("make", [lambda: load("tiny"), with_near_ties])
-def test_a_batch_gives_the_texts_of_single_runs(make):
+@pytest.mark.parametrize("make", [lambda: load("tiny"), with_near_ties, lambda: load(CHECKPOINTS / "qwen3")])
+@pytest.mark.parametrize("budget", [10**9, 10**6, 1])
+def test_a_batch_gives_the_texts_of_single_runs(make, budget, monkeypatch):
+    monkeypatch.setattr(batch, "BATCH_BYTES", budget)
     model = make()
-    each = [{"sampler": GREEDY}, {"sampler": GREEDY, "off": "0.1"}, {"sampler": Sampler(1.5, top_p=0.9, dry=1)}]
-    experiments = [Experiment(model, question, **fields) for question in model.examples[::4] for fields in each]
-    answers = finish(answer_together(model, experiments))
-    assert [answer.ids for answer in answers] == [generate(e.having(model=make())).ids for e in experiments]
+    each = [{"sampler": GREEDY}, {"off": "0.1", "ablate": "mean"}, {"sampler": Sampler(1.5, top_p=0.9, dry=1)}]
+    each += [{"hide": "1-2", "forced": {1: 9}}, {"steer": Steer("rain", "sun"), "max_tokens": 5}, {"seed": 2}]
+    experiments = [Experiment(model, question, **fields) for question in model.examples[:5] for fields in each]
+    runs = [generate(experiment) for experiment in experiments]
+    assert [(a.ids, a.stop) for a in finish(answer_together(experiments))] == [(run.ids, run.stop) for run in runs]

@@ -21,7 +21,7 @@ def test_token_settings_are_read_as_transformers_reads_them(name):
     folder = copy_of(MODEL)
     for file, content in CASES[name]["files"].items():
         (folder / file).write_text(json.dumps(content))
-    assert list(Experiment(load(folder), CASES[name]["text"], chat=True).fed.ids) == CASES[name]["chat_ids"]
+    assert list(Experiment(load(folder), CASES[name]["text"], chat=True).encoded.ids) == CASES[name]["chat_ids"]
 
 
 @pytest.mark.parametrize("prompt", ["<s>[hi]</s>\nreply:", "[hi]</s>\nreply:"])
@@ -35,10 +35,10 @@ async def test_a_prompt_that_is_in_the_markup_is_not_wrapped_again(prompt):
 @pytest.mark.hub
 def test_a_real_models_markup_is_told_from_a_question_about_it():
     model = load(SMOL)
-    wrapped = Experiment(model, "Why is the sky blue?", chat=True).fed.ids
+    wrapped = Experiment(model, "Why is the sky blue?", chat=True).encoded.ids
     for text in (model.decode(wrapped), "<|im_start|>user\nhi"):
-        assert Experiment(model, text, chat=True).fed.ids == model.encode(text)
-    assert not Experiment(model, "What does <|im_start|> mean?", chat=True).fed.remark
+        assert Experiment(model, text, chat=True).encoded.ids == model.encode(text)
+    assert not Experiment(model, "What does <|im_start|> mean?", chat=True).encoded.remark
 
 
 def test_an_experiment_holds_the_date_that_its_template_prints():

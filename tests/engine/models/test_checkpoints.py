@@ -1,13 +1,17 @@
 """What a Hugging Face folder may hold."""
 
+import json
 import re
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from llmlab.engine import Experiment, LabError, Sampler, generate, load
-from llmlab.engine.models.pretrained import checkpoint
+from llmlab.engine import Experiment, LabError, Sampler, generate, load, memory_limits
+from llmlab.engine.models.pretrained import fitting
+from llmlab.engine.models.pretrained.families import interpret
+from llmlab.engine.transformer import passes
+from llmlab.engine.transformer.linear import Linear
 from tests.support.paths import CHECKPOINTS, copy_of, edit
 
 
@@ -125,9 +129,33 @@ def test_pickle_weights_are_explained_and_not_opened():
 
 
 def test_a_model_that_cannot_fit_is_refused_before_it_is_read(monkeypatch):
-    monkeypatch.setattr(checkpoint, "available_memory", lambda: 10**9)
-    with pytest.raises(LabError, match=r"too large.*1\.0 GB is available"):
-        load(edited("gpt2", n_embd=8192))
+    monkeypatch.setattr(fitting, "available_memory", lambda: 10**8)
+    with pytest.raises(LabError, match=r"too large.*0\.1 GB is available"):
+        load(CHECKPOINTS / "gpt2")
+
+
+def test_short_floats_count_as_two_bytes(monkeypatch):
+    monkeypatch.setattr(fitting, "available_memory", lambda: 4 * 10**9)
+    fields = json.loads((CHECKPOINTS / "llama/config.json").read_text()) | {"vocab_size": 2**24, "hidden_size": 48}
+    config = interpret(fields)[1]  # 1.6 billion weights
+    fitting.check_fits("it", config, fitting.announced_bytes(fields | {"dtype": "bfloat16"}, config))
+    with pytest.raises(LabError, match=r"about 6\.6 GB"):
+        fitting.check_fits("it", config, fitting.announced_bytes(fields, config))
+
+
+def test_a_text_whose_cache_cannot_fit_is_refused(monkeypatch):
+    model = load(CHECKPOINTS / "gpt2")
+    monkeypatch.setattr(passes, "UNCHECKED_BYTES", 0)
+    monkeypatch.setattr(memory_limits, "memory_to_spare", lambda: 1000)
+    with pytest.raises(LabError, match="more memory"):
+        generate(Experiment(model, "the"))
+
+
+@pytest.mark.parametrize("variant", ["gpt2", "llama-grouped", "neox"])
+def test_no_matrix_is_copied_out_of_its_file(variant):
+    net = load(CHECKPOINTS / variant).net
+    parts = [part for holder in (net, *net.layers) for part in vars(holder).values() if isinstance(part, Linear)]
+    assert len(parts) > 12 and not any(part.stored.flags.writeable or "matrix" in vars(part) for part in parts)
 
 
 def test_settings_in_the_tokenizer_neither_pad_nor_clip():
@@ -165,7 +193,7 @@ def test_a_leading_space_survives_and_a_spare_row_has_a_label():
 @pytest.mark.parametrize(("variant", "starts"), [("gpt2", [0, 1, 0]), ("llama", [1, 1, 0])])
 def test_the_start_token_is_a_switch(variant, starts):
     model = load(CHECKPOINTS / variant)
-    assert [Experiment(model, "the", bos=bos).fed.ids.count(0) for bos in (None, True, False)] == starts
+    assert [Experiment(model, "the", bos=bos).encoded.ids.count(0) for bos in (None, True, False)] == starts
 
 
 def test_a_template_runs_in_a_sandbox():

@@ -10,8 +10,9 @@ from safetensors import safe_open
 from safetensors.numpy import load_file
 
 from llmlab.engine import Experiment, Sampler, generate, load
-from llmlab.engine.analysis.closeups import lens_at, query_at
+from llmlab.engine.analysis.closeups import context_at, lens_at
 from llmlab.engine.analysis.scoring import scoring
+from llmlab.engine.models.prediction import Context
 from llmlab.engine.work import finish
 from tests.support.paths import CHECKPOINTS, GPT2, PYTHIA, REFERENCE, SMOL
 
@@ -60,8 +61,8 @@ def test_ablated_logits(case, ablate):
 
 def test_scores_and_the_lens(case):
     run = generate(case.experiment.having(max_tokens=1))
-    case.check(finish(scoring(case.model, run.prompt_ids)).log_p, "log_p")
-    lens = finish(lens_at(case.model, query_at(run, len(run.prompt_ids)), 0))
+    case.check(finish(scoring(case.model, Context(run.prompt_ids))).log_p, "log_p")
+    lens = finish(lens_at(case.model, context_at(run, len(run.prompt_ids)), 0))
     case.check([p for _, p in lens[1].top[:3]], "lens")
     assert_allclose(lens[-1].top[0][1], run.steps[0].odds.p_model, atol=case.tolerance)
 
@@ -69,7 +70,7 @@ def test_scores_and_the_lens(case):
 def test_a_chat_template_brings_the_only_start_token(case):
     assert case.model.has_chat_template == ("chat_ids" in case.values)
     for bos in (None, True) if case.model.has_chat_template else ():
-        assert case.experiment.having(chat=True, bos=bos).fed.ids == tuple(case.values["chat_ids"])
+        assert case.experiment.having(chat=True, bos=bos).encoded.ids == tuple(case.values["chat_ids"])
 
 
 def test_streamed_pieces_join_to_the_whole_text(case):

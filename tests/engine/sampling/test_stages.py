@@ -6,7 +6,7 @@ from llmlab.engine import PRESETS, BadLogitsError, LabError, Sampler, sample
 from llmlab.engine.arrays import softmax
 from llmlab.engine.sampling import stages
 from llmlab.engine.sampling.bench import halfway_temperature, parse_scores
-from llmlab.engine.sampling.chain import Moment, many_draws
+from llmlab.engine.sampling.chain import SamplingState, many_draws
 from llmlab.engine.sampling.draw import draw, mulberry32, tally, uniform
 from llmlab.engine.sampling.settings import parse_sampler
 
@@ -63,7 +63,7 @@ def test_the_temperature_function_refuses_zero_and_below(temperature):
 @pytest.mark.parametrize("settings", [{"temperature": 0}, {"top_k": 1}])
 def test_the_lowest_id_wins_among_equals_whatever_the_seed(settings):
     logits = np.array([1.0, 5, 5, 0])
-    assert {sample(logits, Sampler(**settings), Moment(seed)).drawn for seed in range(50)} == {1}
+    assert {sample(logits, Sampler(**settings), SamplingState(seed)).drawn for seed in range(50)} == {1}
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -128,7 +128,7 @@ def test_frequency_counts_each_time_and_presence_once():
     ("settings", "penalised"), [({}, [0, 1, 2]), ({"penalty_scope": "answer"}, [1, 2]), ({"penalty_window": 1}, [2])]
 )
 def test_penalties_see_their_window_and_scope(settings, penalised):
-    trace = sample(np.zeros(4), Sampler(presence_penalty=1, **settings), Moment(1, (0,), (1, 2)))
+    trace = sample(np.zeros(4), Sampler(presence_penalty=1, **settings), SamplingState(1, (0,), (1, 2)))
     assert np.flatnonzero(trace.final_logits).tolist() == penalised
 
 
@@ -152,12 +152,12 @@ def test_xtc_keeps_the_least_likely_of_the_likely():
 
 
 def test_xtc_tosses_its_coin_for_each_of_many_draws():
-    chances, counts = many_draws(np.log([0.5, 0.3, 0.15, 0.05]), Sampler(xtc=0.5), Moment(), 20_000)
+    chances, counts = many_draws(np.log([0.5, 0.3, 0.15, 0.05]), Sampler(xtc=0.5), SamplingState(), 20_000)
     assert chances == approx([0.25, 0.15, 0.45, 0.15]) and counts / 20_000 == approx(chances, abs=0.01)
 
 
 def test_xtc_acts_as_often_as_its_knob_says():
-    acted = [sample(FIVE, Sampler(xtc=0.3), Moment(seed)).cut_by(0) == "XTC" for seed in range(2000)]
+    acted = [sample(FIVE, Sampler(xtc=0.3), SamplingState(seed)).cut_by(0) == "XTC" for seed in range(2000)]
     assert np.mean(acted) == approx(0.3, abs=0.03)
 
 
@@ -226,5 +226,5 @@ def test_dry_never_penalises_a_token_that_breaks_a_match():
 
 def test_the_penalties_of_the_llama_cpp_preset_see_64_tokens():
     sampler = PRESETS["llama.cpp"].sampler.having(repeat_penalty=2)
-    trace = sample(np.array([4.0, 4.0, 4.0]), sampler, Moment(prompt=(0, 1, *[2] * 63)))
+    trace = sample(np.array([4.0, 4.0, 4.0]), sampler, SamplingState(prompt=(0, 1, *[2] * 63)))
     assert trace.stages["repeat"].tolist() == [4, 2, 2]

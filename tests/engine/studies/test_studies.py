@@ -7,6 +7,7 @@ from pytest import approx
 
 from llmlab.engine import Experiment, LabError, Sampler, generate, load
 from llmlab.engine.analysis.scoring import scoring
+from llmlab.engine.models.prediction import Context
 from llmlab.engine.studies.catalog import STUDIES, studying
 from llmlab.engine.studies.rounding import to_bfloat16
 from llmlab.engine.work import finish
@@ -37,7 +38,7 @@ def test_every_study_has_its_fields_a_finding_and_answers_that_open_in_the_lab(n
     result = table(name, model)
     assert all(set(FIELDS[name].split()) <= set(row) for row in result.rows)
     assert result.finding.endswith(".") and len(result.cases) == len(result.rows)
-    for case in (cases[-1] for cases in result.cases if cases and cases[-1].text and name != "blindfold"):
+    for case in (cases[-1] for cases in result.cases if cases and cases[-1].text):
         assert generate(case.experiment).text == case.text
 
 
@@ -97,6 +98,6 @@ def test_bfloat16_keeps_eight_bits_and_rounds_ties_to_even():
 
 
 def test_redundancy_is_the_change_of_the_loss(tiny):
-    off = Experiment(tiny, "a", off="L1H0").ablation
-    intact, ablated = (finish(scoring(tiny, tiny.reference, *how)).log_p.mean() for how in ((), (off,)))
+    off = Experiment(tiny, "a", off="L1H0").edits
+    intact, ablated = (finish(scoring(tiny, Context(tiny.reference, *how))).log_p.mean() for how in ((), (off,)))
     assert table("redundancy").rows[2]["loss_change"] == approx(intact - ablated, abs=1e-4)

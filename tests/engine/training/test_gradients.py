@@ -2,14 +2,14 @@ import numpy as np
 from pytest import approx
 
 from llmlab.engine.arrays import log_softmax
+from llmlab.engine.models.trained_weights import shapes, transformer_of
 from llmlab.engine.training.gradients import Backpropagation
 from llmlab.engine.training.optimiser import orthogonalise
-from llmlab.engine.transformer.cache import Cache
 from llmlab.engine.transformer.config import Config
 from llmlab.engine.transformer.forward import forward, unembed
-from llmlab.engine.transformer.weights import assemble, shapes
+from llmlab.engine.transformer.kv_cache import KVCache
 
-CONFIG = Config(vocabulary=5, context=6, width=4, layers=2, heads=2, groups=2, head_size=2, hidden=6)
+CONFIG = Config(vocabulary=5, context=6, width=4, layers=2, heads=2, groups=2, head_size=2, mlp_width=6)
 WINDOWS = np.random.default_rng(1).integers(0, 5, (3, 6))
 
 
@@ -34,8 +34,8 @@ def test_every_gradient_agrees_with_finite_differences():
 
 def test_the_trainer_computes_the_same_model_as_the_forward_pass():
     weights = {name: array.astype(np.float32) for name, array in random_weights().items()}
-    net, backpropagation = assemble(CONFIG, weights), Backpropagation(CONFIG, weights)
-    log_p = log_softmax(unembed(net, forward(net, WINDOWS[:, :-1], Cache(CONFIG, 3))))
+    net, backpropagation = transformer_of(CONFIG, weights), Backpropagation(CONFIG, weights)
+    log_p = log_softmax(unembed(net, forward(net, WINDOWS[:, :-1], KVCache())))
     assert backpropagation.loss(WINDOWS) == approx(-np.take_along_axis(log_p, WINDOWS[:, 1:, None], 2).mean(), abs=1e-5)
     assert {gradient.dtype for gradient in backpropagation.gradients.values()} == {np.dtype(np.float32)}
 

@@ -174,7 +174,7 @@ def test_the_commands_import_neither_textual_nor_what_only_real_models_need():
     script = (
         "import sys; from llmlab.tui.commands.main import main\n"
         "main(['generate', 'tiny', 'rain']); main(['study', 'ablation']); main(['train', '--out', 'x'])\n"
-        "assert not {'textual', 'tokenizers', 'huggingface_hub', 'jinja2', 'torch'} & set(sys.modules)"
+        "assert not {'textual', 'tokenizers', 'huggingface_hub', 'jinja2', 'numba', 'torch'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
@@ -193,6 +193,10 @@ def test_the_command_for_an_experiment_reproduces_it_in_a_real_shell(prompt, sam
     result = json.loads(subprocess.run(["sh", "-c", command], capture_output=True, check=True).stdout)
     assert command.isprintable() and result["experiment"] == experiment.to_dict()
     assert tuple(step["id"] for step in result["steps"]) == generate(experiment).ids
+
+
+def test_the_prompt_may_come_after_a_flag():
+    assert as_json("generate", "tiny", "--seed", 3, "rain") == as_json("generate", "tiny", "rain", "--seed", 3)
 
 
 def test_flags_that_list_things_add_up():

@@ -1,0 +1,1 @@
+"""Changing what a model computes. There are four edits: off, patch, steer and hide."""

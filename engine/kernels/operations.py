@@ -1,0 +1,87 @@
+"""The operations of a transformer, done by the kernels."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+from numpy import ascontiguousarray, empty, float32
+
+from ..arrays import Flags, Floats
+from ..transformer.linear import FLOAT32, Linear
+from ..transformer.operations import Norm, Operations
+from . import elementwise
+from .compiling import BOARD, Compiled, array, kernel, telling
+from .dot_products import multiply_rows
+from .row_sums import multiply_columns
+from .team import team
+
+NO_BIAS = np.zeros(0, float32)
+_kernel = cache(kernel)
+
+
+def _given(axes: int) -> Any:
+    return array(float32, axes)
+
+
+def _result(axes: int) -> Any:
+    return array(float32, axes, writable=True)
+
+
+def _by_rows(stored: np.dtype[Any]) -> Compiled:
+    return _kernel(multiply_rows, BOARD, _given(2), array(stored, 2, "A"), array(np.intp, 1), _result(2))
+
+
+def _by_columns(stored: np.dtype[Any]) -> Compiled:
+    return _kernel(multiply_columns, BOARD, _given(4), array(stored, 4, "A"), _result(4))
+
+
+class CompiledOperations(Operations):
+    def __init__(self, stored_types: Iterable[np.dtype[Any]], on_compile: Callable[[], object] = tuple) -> None:
+        """The first time on a machine this takes some seconds, and calls `on_compile`."""
+        flag, number, vector = types.boolean, types.float64, _given(1)
+        with telling(on_compile):
+            self._board = team().board
+            self._by_rows = {stored: _by_rows(stored) for stored in stored_types}
+            self._by_columns = {stored: _by_columns(stored) for stored in (*self._by_rows, FLOAT32)}
+            self._normalise = _kernel(elementwise.normalise, BOARD, vector, vector, vector, flag, number, _result(1))
+            self._softmax = _kernel(elementwise.masked_softmax, BOARD, _given(4), number, array(bool, 3), _result(4))
+            self._rotate = _kernel(elementwise.rotate, _given(4), _given(2), _given(2), _result(4))
+            self._activate = _kernel(elementwise.activate, BOARD, vector, types.int64, _result(1))
+
+    def project(self, x: Floats, linear: Linear) -> Floats:
+        rows, stored = ascontiguousarray(x).reshape(-1, linear.inputs), linear.stored
+        y = empty((len(rows), linear.outputs), float32)
+        if linear.inputs_first:
+            self._by_columns[stored.dtype](self._board(), rows[None, None], stored[None, None], y[None, None])
+        else:
+            self._by_rows[stored.dtype](self._board(), rows, stored, linear.order, y)
+        if linear.bias is not None:
+            y += linear.bias
+        return y.reshape(*x.shape[:-1], -1)
+
+    def multiply(self, a: Floats, b: Floats) -> Floats:
+        y = empty((*a.shape[:-1], b.shape[-1]), float32)
+        self._by_columns[FLOAT32](self._board(), ascontiguousarray(a), b, y)
+        return y
+
+    def normalise(self, x: Floats, norm: Norm) -> Floats:
+        y, bias = empty(x.shape, float32), NO_BIAS if norm.bias is None else norm.bias
+        self._normalise(self._board(), x.ravel(), norm.gain, bias, norm.centred, norm.epsilon, y.ravel())
+        return y
+
+    def softmax(self, scores: Floats, scale: float, mask: Flags) -> Floats:
+        weights = empty(scores.shape, float32)
+        self._softmax(self._board(), scores, scale, ascontiguousarray(mask), weights)
+        return weights
+
+    def rotate(self, x: Floats, cos: Floats, sin: Floats) -> Floats:
+        y = empty(x.shape, float32)
+        self._rotate(x, cos, sin, y)
+        return y
+
+    def activate(self, x: Floats, name: str) -> Floats:
+        y = empty(x.shape, float32)
+        self._activate(self._board(), x.ravel(), elementwise.ACTIVATIONS.index(name), y.ravel())
+        return y

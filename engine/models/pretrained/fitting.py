@@ -1,0 +1,32 @@
+"""Whether a model fits in memory. That is asked before its weights are fetched, and again before they are mapped."""
+
+from typing import Any
+
+from ...errors import LabError
+from ...memory_limits import available_address_space, available_memory
+from ...transformer.config import Config
+from ...transformer.weights import count_parameters
+
+FIRST_TOKENS = 128  # a prompt and an answer. A longer text is checked when it comes
+WORKING_BYTES = 200 * 10**6  # the compiler, the tokenizer and the predictions that are kept
+WORKING_ADDRESSES = 600 * 10**6  # their libraries and their threads' heaps reserve more than they use
+
+
+def announced_bytes(fields: dict[str, Any], config: Config) -> int:
+    """The size of the weights, going by the config alone."""
+    is_short = (fields.get("dtype") or fields.get("torch_dtype")) in ("float16", "bfloat16")
+    return count_parameters(config) * (2 if is_short else 4)
+
+
+def check_fits(name: str, config: Config, weight_bytes: int) -> None:
+    """Mapped weights could be read from the disk again for each token, but that would take minutes."""
+    own = weight_bytes + FIRST_TOKENS * config.cached_bytes_per_token
+    for needed, free, what in (
+        (own + WORKING_BYTES, available_memory(), "memory"),
+        (own + WORKING_ADDRESSES, available_address_space(), "address space (see ulimit)"),
+    ):
+        if needed > free:
+            raise LabError(
+                f"{name} is too large: it needs about {needed / 1e9:.1f} GB of {what}, "
+                f"and {free / 1e9:.1f} GB is available. Choose a smaller model."
+            )

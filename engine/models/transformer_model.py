@@ -1,0 +1,88 @@
+"""A model that runs a transformer, and the ways of looking into it."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from ..arrays import Floats, Tokens
+from ..edits.hooks import ALL_TEXTS, Place, Recorder, acting
+from ..edits.preparing import Preparer
+from ..edits.resolved import Edits
+from ..errors import LabError
+from ..machine import keep_freed_memory
+from ..transformer.attention import attention_weights, causal_mask
+from ..transformer.config import Head
+from ..transformer.forward import forward
+from ..transformer.sites import Hook, chained
+from ..transformer.weights import Transformer, count_parameters
+from ..work import Work
+from .model import Model
+from .prediction import Context, Prediction
+from .prediction_cache import CachedText, PredictionCache
+
+
+def _hook_for(preparer: Preparer, edits: Edits) -> Work[Hook]:
+    return acting((action, ALL_TEXTS) for action in (yield from preparer.actions(edits)))
+
+
+class TransformerModel(Model):
+    reference_name: str
+
+    def __init__(self, name: str, net: Transformer, reference: Tokens) -> None:
+        """`reference` is the fixed text over which a site's mean is taken."""
+        keep_freed_memory()
+        self.name, self.net, self.reference = name, net, reference[: net.config.context]
+        self.vocabulary, self.context = net.config.vocabulary, net.config.context
+        self.heads, self.parameters = net.config.all_heads, count_parameters(net.config)
+        self.preparer = preparer = Preparer(net, self.reference)
+        self._cache = PredictionCache(net, lambda edits: _hook_for(preparer, edits))
+
+    def forget(self) -> None:
+        """Drop all that was computed before."""
+        self._cache.clear()
+
+    def predicting(self, context: Context) -> Work[Prediction]:
+        return self._cache.predicting(context)
+
+    def final_streams(self, context: Context) -> Work[list[Floats]]:
+        """The stream after the last layer, at each position."""
+        text = yield from self._cache.reading(context)
+        return text.streams[: len(context.tokens)]
+
+    def recording(self, context: Context, places: Collection[Place]) -> Work[dict[Place, Floats]]:
+        """The values at the last position, edits and all. That token is fed again, which changes no bit."""
+        text, recorder = (yield from self._cache.reading(context)), Recorder(places)
+        last = len(context.tokens) - 1
+        forward(self.net, np.array([context.tokens[last:]]), text.cache, last, chained(text.hook, recorder))
+        return {place: recorder[place][0] for place in places}
+
+    def attention(self, context: Context, positions: range) -> Work[Floats]:
+        """Where every head looks from these positions: [layers, H, positions, positions.stop]."""
+        text, groups = (yield from self._cache.reading(context)), range(self.net.config.groups)
+        return np.array([self._weights(text, layer, groups, positions) for layer in range(self.layers)])
+
+    def attention_of(self, heads: Sequence[Head], context: Context, positions: range) -> Work[dict[Head, Floats]]:
+        """The same for a few heads: [positions, positions.stop] for each."""
+        text, config = (yield from self._cache.reading(context)), self.net.config
+        rows: dict[Head, Floats] = {}
+        for head in heads:
+            if head not in rows:
+                group = config.group_of(head.number)
+                weights = self._weights(text, head.layer, range(group, group + 1), positions)
+                rows |= {Head(head.layer, group * len(weights) + at): own for at, own in enumerate(weights)}
+        return {head: rows[head] for head in heads}
+
+    def _weights(self, text: CachedText, layer: int, groups: range, positions: range) -> Floats:
+        queries, keys, _ = text.cache.layers[layer]
+        per_group = queries.shape[1] // keys.shape[1]
+        queries = queries[:, groups.start * per_group : groups.stop * per_group, positions.start : positions.stop]
+        keys = keys[:, groups.start : groups.stop, :, : positions.stop]
+        mask = text.hook(layer, positions.start, "mask", causal_mask(positions.start, len(positions)))
+        weights: Floats = attention_weights(self.net, self.net.layers[layer], queries, keys, mask)[0]
+        return weights
+
+
+def needs_transformer(model: Model, what: str) -> TransformerModel:
+    if not isinstance(model, TransformerModel):
+        raise LabError(f"{model.name} only counts word pairs, so it has no {what}. Try tiny.")
+    return model

@@ -1,0 +1,75 @@
+"""Attention: each head matches its query against the keys so far, and takes that mixture of their values.
+
+The axis letters are those of `forward.py`.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..arrays import Flags, Floats
+from .kv_cache import KVCache
+from .sites import At
+from .weights import Layer, Transformer
+
+BLOCK = 48  # queries at a time, so that a long text never needs all of its T × S weights at once
+
+
+def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, at: At) -> Floats:
+    """What this layer's heads add to the stream. x is [B, T, W], normalised."""
+    ops, config = net.ops, net.config
+    texts, count, _ = x.shape
+    by_head = (texts, count, -1, config.head_size)
+
+    q = ops.project(x, layer.query).reshape(by_head)  # [B, T, H, D]: what each position looks for
+    k = ops.project(x, layer.key).reshape(by_head)  # [B, T, G, D]: what it can be found by
+    v = ops.project(x, layer.value).reshape(by_head)  # [B, T, G, D]: what it hands over
+    if layer.query_norm and layer.key_norm:
+        q, k = ops.normalise(q, layer.query_norm), ops.normalise(k, layer.key_norm)
+    q, k, v = at("q", q), at("k", k), at("v", v)
+    if config.rotary:
+        cos, sin = rotary_angles(config.rotary, start, count)
+        q, k = ops.rotate(q, cos, sin), ops.rotate(k, cos, sin)
+
+    queries, keys, values = cache.store(layer.index, start, q, k, v)
+    mask = at("mask", causal_mask(start, count))  # [B, T, S]
+    heads = np.empty(q.shape, np.float32)  # [B, T, H, D]
+    for first in range(0, count, BLOCK):
+        block, seen = slice(first, first + BLOCK), start + min(first + BLOCK, count)
+        weights = attention_weights(net, layer, queries[:, :, block], keys[..., :seen], mask[:, block, :seen])
+        heads[:, block] = mix(net, weights, values[:, :, :seen]).swapaxes(1, 2)
+    return ops.project(at("head", heads).reshape(texts, count, -1), layer.out)
+
+
+def attention_weights(net: Transformer, layer: Layer, queries: Floats, keys: Floats, mask: Flags) -> Floats:
+    """How much each query looks at each key: [B, H, T, S], each row summing to 1. The screens show this too.
+
+    queries are [B, H, T, D] and keys [B, G, D, S]. Neighbouring heads may share a group of keys.
+    """
+    texts, heads, count, size = queries.shape
+    scores = net.ops.multiply(queries.reshape(texts, keys.shape[1], -1, size), keys)
+    return net.ops.softmax(scores.reshape(texts, heads, count, -1), net.config.score_scale(layer.index), mask)
+
+
+def mix(net: Transformer, weights: Floats, values: Floats) -> Floats:
+    """Each head's weighted mean of the values: [B, H, T, S] and [B, G, S, D] give [B, H, T, D]."""
+    texts, heads, count, seen = weights.shape
+    mixed = net.ops.multiply(weights.reshape(texts, values.shape[1], -1, seen), values)
+    return mixed.reshape(texts, heads, count, -1)
+
+
+@lru_cache(maxsize=2)
+def causal_mask(start: int, count: int) -> Flags:
+    """True where a query may look: at its own position and at those before it. [1, T, S]."""
+    positions = np.arange(start + count)
+    return positions <= positions[None, start:, None]
+
+
+@lru_cache(maxsize=2)
+def rotary_angles(frequencies: tuple[float, ...], start: int, count: int) -> tuple[Floats, Floats]:
+    """The cosine and sine [T, pairs] by which each pair of channels turns, each at a speed of its own.
+
+    Once both are turned, the product of a query and a key depends on the distance between them.
+    """
+    angles = np.outer(np.arange(start, start + count, dtype=np.float32), np.array(frequencies, np.float32))
+    return np.cos(angles, dtype=float).astype(np.float32), np.sin(angles, dtype=float).astype(np.float32)
