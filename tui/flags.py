@@ -4,18 +4,19 @@ import argparse
 import json
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from ..engine.cores import MAX_THREADS, set_threads
+from ..engine.cores import MAX_THREADS
 from ..engine.edits.kinds import ABLATIONS, MAX_STRENGTH, Patch, Steer, parse_hidden
 from ..engine.errors import LabError, excerpt
 from ..engine.files import MAX_TEXT_BYTES, Remark, decode, read_text
 from ..engine.generation.experiment import MAX_TOKENS, SEED, check_date
 from ..engine.sampling.settings import KNOBS, ORDERS, PRESETS, SCOPES, Knob, Sampler
 from ..engine.transformer.sites import parse_sites, site_names
+from .parsing import Once, Parser, add_knob, checked
 
 EXPERIMENT_FIELDS = ("seed", "off", "ablate", "forced", "max_tokens", "bos", "chat", "date", "hide")
 SITES_HELP = """A site is a head (L3H1), its query, key or value (L3H1.q), a neuron (L3N204),
@@ -23,77 +24,6 @@ L3.stream, L3.attn or L3.mlp. @4 or @4-7 after it limits it to those positions."
 THREADS = Knob("threads", "threads", 1, MAX_THREADS, (), "how many to compute on (default: the free cores)", whole=True)
 LAYER = Knob("layer", "layer", 0, 9999, (), "whose stream is steered (default: the middle one)", whole=True)
 STRENGTH = Knob("strength", "strength", -MAX_STRENGTH, MAX_STRENGTH, (), "how hard to steer (default: 1)")
-
-
-class Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False, **options)
-
-    def error(self, message: str) -> NoReturn:
-        raise LabError(f"{message.rstrip('.')}. See {self.prog} --help")
-
-    def parse(self, words: Sequence[str] | None) -> argparse.Namespace:
-        """Like `parse_args`, but a value may begin with a minus, as in --logits -3,0,3."""
-        joined: list[str] = []
-        for word in sys.argv[1:] if words is None else words:
-            if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-([\d.]|inf)", word):
-                joined[-1] += f"={word}"
-            else:
-                joined.append(word)
-        args, rest = self.parse_known_args(joined)
-        if (
-            rest
-            and not rest[0].startswith("-")
-            and getattr(args, "command", "")
-            and getattr(args, "prompt", "") is None
-        ):
-            args.prompt = rest.pop(0)  # before Python 3.12, argparse misses a prompt that comes after a flag
-        if rest:
-            self.error(f"unrecognized arguments: {' '.join(rest)}")
-        set_threads(getattr(args, "threads", None))
-        return args
-
-
-class Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
-        print(f"llmlab {version('llmlab-tui')}")
-        parser.exit()
-
-
-class Once(argparse.Action):
-    """For a flag that names a thing. A later setting overrides an earlier one, but a second thing would be lost."""
-
-    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, *_: Any) -> None:
-        if getattr(args, self.dest) not in (None, value):
-            raise argparse.ArgumentError(self, "it is given twice, and takes one value")
-        setattr(args, self.dest, value)
-
-
-def add_version(parser: Parser) -> None:
-    parser.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
-
-
-def checked(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    """Let argparse show our message in place of its own."""
-
-    def convert(text: str) -> Any:
-        try:
-            return parse(text)
-        except LabError as error:
-            raise argparse.ArgumentTypeError(str(error)) from error
-
-    return convert
-
-
-def flag_of(field: str) -> str:
-    return "--" + field.replace("_", "-")
-
-
-def add_knob(group: Any, knob: Knob, **options: Any) -> None:
-    metavar = "N" if knob.whole else "X"
-    group.add_argument(flag_of(knob.field), type=checked(knob.parse), metavar=metavar, help=knob.meaning, **options)
 
 
 def add_sampler_flags(parser: Parser) -> None:

@@ -11,18 +11,9 @@ from ..engine.errors import LabError
 from ..engine.sampling.settings import Sampler
 from .commands.experiments import open_model
 from .drawing.inks import THEMES
-from .flags import (
-    THREADS,
-    Once,
-    Parser,
-    add_knob,
-    add_model_flags,
-    add_sampler_flags,
-    add_version,
-    fields_from,
-    sampler_from,
-)
+from .flags import THREADS, add_model_flags, add_sampler_flags, fields_from, sampler_from
 from .lessons.format import find_lesson
+from .parsing import Once, Parser, add_knob, add_version
 from .program import run_program
 from .state import saved
 from .state.session import OPENING_SAMPLER, opening_experiment

@@ -1,10 +1,13 @@
 """y = x · w for matrices stored [in, out]: GPT-2's weights, and attention's keys and values.
 
-Row k of w, times x[k], is added to the outputs, for one k after another. Zeros at the end of x change no bit, so
-positions that attention masks out might as well not be there.
+Row k of w, times x[k], is added to the outputs, for one k after another. That is done for each band of 128 rows,
+and then the bands' sums are added in turn. Zeros at the end of x change no bit, so positions that attention masks out
+might as well not be there.
 """
 
 from typing import Any
+
+import numpy as np
 
 from .compiling import inline, inner
 from .decoders import decode_across
@@ -14,6 +17,7 @@ from .vectors import (
     LANES,
     TILE_ROWS,
     TILE_VECTORS,
+    add,
     add_products,
     broadcast_down,
     load_tile,
@@ -25,10 +29,11 @@ from .vectors import (
 )
 
 COLUMNS = TILE_VECTORS * LANES  # of a panel
-DEPTH = 128  # rows of a panel, which then fills most of the first-level cache
-SHALLOW = 16  # with few rows of x nothing is used twice, and it is faster to read w nearly in its own order
+BAND = 128  # rows. So many of a panel fill most of the first-level cache
+FEW_ROWS = 3 * TILE_ROWS  # of x. With so few, the time goes into reading w, which is fastest in its own order
+STREAMED_ROWS = 4  # of w at a time, then
 CACHED_ROWS = 264  # of x at a time
-_panel_space = stack_space(DEPTH * COLUMNS)
+_panel_space = stack_space(BAND * COLUMNS)
 
 
 @inline
@@ -47,18 +52,18 @@ def _pack(w: Any, top: int, depth: int, left: int, panel: int, fetch_below: int)
 
 @inline
 def _tile(x_rows: Any, y_rows: Any, top: int, depth: int, left: int, count: int, panel: int) -> None:
-    sums = load_tile(y_rows, left, count if top else 0)
+    sums = load_tile(y_rows, left, count if top % BAND else 0)  # go on with a band, or begin one
     for k in range(depth):
         sums = add_products(sums, broadcast_down(x_rows, top + k), load_tile((panel,), k * COLUMNS, COLUMNS))
-    store_tile(y_rows, left, count, sums)
+    store_tile(y_rows, left, count, add(load_tile(y_rows, left, count), sums) if top >= BAND else sums)
 
 
 @inner
 def _multiply(x: Any, w: Any, y: Any, first_column: int, end_column: int) -> None:
     panel, last = _panel_space(), len(x) - 1
     tiled = (len(x) + TILE_ROWS // 2) // TILE_ROWS * TILE_ROWS
-    is_streaming = len(x) <= 3 * TILE_ROWS and w.shape[1] > COLUMNS
-    step = SHALLOW if is_streaming else DEPTH
+    is_streaming = len(x) <= FEW_ROWS and len(w) <= BAND and w.shape[1] > COLUMNS
+    step = STREAMED_ROWS * (1 if len(x) == 1 else 2 if len(x) <= TILE_ROWS else 4) if is_streaming else BAND
     fetch_below = step * w.strides[0] if is_streaming else COLUMNS * w.itemsize
     for top in range(0, len(w), step):
         depth = min(step, len(w) - top)
@@ -82,11 +87,27 @@ def _strips(first: int, end: int, x: Any, w: Any, y: Any, strips: int, width: in
             _multiply(x[i, j, rows], w[i, j], y[i, j, rows], strip * width, min((strip + 1) * width, w.shape[3]))
 
 
+@shared
+def _bands(first: int, end: int, x: Any, w: Any, sums: Any) -> None:
+    for band in range(first, end):
+        rows = slice(band * BAND, (band + 1) * BAND)
+        _multiply(x[:, rows], w[rows], sums[band], np.intp(0), w.shape[1])
+
+
 def multiply_columns(board: Any, x: Any, w: Any, y: Any) -> None:
     """Stacks of matrices: x [I, J, M, K] times w [I, J, K, N] gives y [I, J, M, N]."""
-    matrices, panels = x.shape[0] * x.shape[1], (w.shape[3] + COLUMNS - 1) // COLUMNS
-    wanted = board[THREADS] * (1 if x.shape[2] <= 3 * TILE_ROWS else 6)  # wide strips stream best
-    strips = min(panels, (wanted + matrices - 1) // matrices)
+    matrices, (rows, columns), bands = x.shape[0] * x.shape[1], y.shape[2:], (w.shape[2] + BAND - 1) // BAND
+    is_large = x.size * columns > LEAST_SHARED
+    if matrices == 1 and rows <= FEW_ROWS and bands > 1:
+        sums = np.empty((bands, rows, columns), np.float32)
+        _bands(board, bands, is_large, (x[0, 0], w[0, 0], sums))
+        for band in range(bands):
+            source, target = sums[band].reshape(y.size), y.reshape(y.size)
+            for index in range(y.size):
+                target[index] = target[index] + source[index] if band else source[index]
+        return
+    panels = (columns + COLUMNS - 1) // COLUMNS
+    strips = min(panels, (6 * board[THREADS] + matrices - 1) // matrices)
     width = (panels + strips - 1) // strips * COLUMNS
-    strips = (w.shape[3] + width - 1) // width
-    _strips(board, matrices * strips, x.size * w.shape[3] > LEAST_SHARED, (x, w, y, strips, width))
+    strips = (columns + width - 1) // width
+    _strips(board, matrices * strips, is_large, (x, w, y, strips, width))

@@ -80,7 +80,7 @@ def _take_parts(board: Any) -> bool:
     left = _read(board, UNCLAIMED)
     if left == 0:
         return False
-    count = max(1, left // (2 * board[THREADS]))
+    count = max(1, left // board[THREADS])
     if _replace(board, UNCLAIMED, left, left - count):  # the job cannot end now, so its description holds
         first = board[PARTS] - left
         _perform(board[TASK], board[ARGUMENTS], first, first + count)

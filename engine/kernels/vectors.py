@@ -176,6 +176,15 @@ def add_products(_: Any, sums: Any, down: Any, across: Any) -> Any:
     return sums(sums, down, across), build
 
 
+@intrinsic
+def add(_: Any, a: Any, b: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        pairs = zip(*(cgutils.unpack_tuple(builder, argument) for argument in arguments), strict=True)
+        return cgutils.pack_array(builder, [builder.fadd(*pair) for pair in pairs])
+
+    return a(a, b), build
+
+
 def _fold(builder: Any, four: Sequence[Any]) -> Any:
     """The totals of four vectors as one short vector. Each is summed by adding its halves, again and again."""
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
-from ..flags import THREADS, Once, Parser, add_encoding, add_knob, add_model_flags, add_sampler_flags, add_version
+from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags
+from ..parsing import Once, Parser, add_knob, add_version
 from ..program import run_program
 
 TOP = Knob("top", "top", 0, 10**6, (), "how many of the likeliest tokens to list", whole=True)

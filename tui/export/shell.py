@@ -6,7 +6,7 @@ import shlex
 
 from ...engine.generation.experiment import Experiment
 from ...engine.transformer.sites import site_names
-from ..flags import flag_of
+from ..parsing import flag_of
 
 
 def command_for(experiment: Experiment, program: str = "llmlab generate", public: bool = False) -> str:

@@ -120,3 +120,17 @@ async def test_escape_while_a_training_is_prepared_leaves_no_folder():
         assert "Preparing" in user.screen
         await user.press("escape")
     assert not models_home().exists()
+
+
+async def test_long_work_waits_until_it_is_asked_for(monkeypatch):
+    for module in ("lab.lookups", "studies.page"):
+        monkeypatch.setattr(f"llmlab.tui.{module}.LONG_WORK", 1000)
+    async with using(CHECKPOINTS / "gpt2") as user:
+        await user.press("g g g g")
+        assert "Enter starts it" in user.words
+        await user.press("enter")
+        assert "Enter starts it" not in user.words and "change in ln p" in user.words
+        await user.press("] ]")
+        assert "Enter runs it" in user.words
+        await user.press("enter")
+        assert "of 8 heads copy" in user.words

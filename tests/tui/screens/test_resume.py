@@ -56,6 +56,15 @@ async def test_a_session_of_format_version_1_still_opens():
         assert (user.screens.current.name, user.bench.theme) == ("Sampler", "light")
 
 
+async def test_a_session_of_format_version_2_opens_with_its_edits():
+    saved.sessions_home().mkdir(parents=True)
+    shutil.copy(REFERENCE / "format-2" / "session.json", saved.sessions_home())
+    async with using("--resume") as user:
+        stored = json.loads((REFERENCE / "format-2" / "session.json").read_text())
+        assert stored["experiment"].items() <= user.session.experiment.to_dict().items()
+        assert "Step 2" in user.screen and "changed" not in user.screen
+
+
 @pytest.mark.parametrize(
     "damage",
     ['{"vers', "[]", '{"version": 2}', {"model": "gone"}, {"sampler": {"heat": 1}}, {"sampler": 3}, {"off": 7},
