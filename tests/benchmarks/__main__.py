@@ -150,8 +150,10 @@ def main():
             peers = {label: peer for label, peer in row.peers.items() if peer[0] in workers}
             entries = [("ours", row.task), *(peer[:2] for peer in peers.values())]
             own, *theirs = race([partial(workers[who], task, row.whole_process) for who, task in entries], args.rounds)
-            for (label, (*_, goal)), value in zip(peers.items(), theirs, strict=True):
-                line(row.work, own, row.unit, label, value, goal)
+            figures = dict(zip(peers, theirs, strict=True))
+            precisions = sorted((label for label in figures if label.startswith("transformers ")), key=figures.get)
+            for label, (*_, goal) in peers.items():
+                line(row.work, own, row.unit, label, figures[label], None if label in precisions[1:] else goal)
             if not peers:
                 line(row.work, own, row.unit)
             for worker in closing:  # so that one row's models do not crowd the next

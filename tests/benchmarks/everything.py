@@ -1,6 +1,6 @@
 """Time and peak memory of what users do, through the commands and the app, on short and long inputs.
 
-python -m tests.benchmarks.everything [training] [soak]
+python -m tests.benchmarks.everything [models] [large] [training] [soak]
 """
 
 import asyncio
@@ -17,11 +17,10 @@ from pydoc_data.topics import topics
 import psutil
 
 from llmlab.engine import load
-from tests.support.paths import CORPORA, GPT2, PYTHIA, SMOL
+from tests.support.paths import CORPORA, GPT2, SMOL, SMOL_LARGE
 from tests.support.soak import soak
 from tests.support.terminal import Terminal
 
-LARGER = (("GPT-2 medium", f"{GPT2}-medium"), ("SmolLM2-360M", SMOL.replace("135M", "360M")))
 PROSE = "".join(topics.values())  # Python's own help: text that nothing here was tuned to
 
 
@@ -53,13 +52,18 @@ def write_long_prompt():
     Path("long.txt").write_text(model.decode(model.encode(" ".join(PROSE[40_000:50_000].split()))[:1000]))
 
 
-def models():
+def long_prompt_flags():
+    """Written by another process, so that no model stays in this one and counts towards its children's peak."""
     subprocess.run([sys.executable, "-c", "from tests.benchmarks.everything import *; write_long_prompt()"], check=True)
-    long = ("--prompt-file", "long.txt")
+    return "--prompt-file", "long.txt"
+
+
+def models():
+    long = long_prompt_flags()
     command("`generate tiny`", "generate", "tiny", "why does bread rise")
     for name in ("ablation", "loop-cure"):
         command(f"`study {name}`", "study", name)
-    for short, name in (("Pythia-70M", PYTHIA), ("GPT-2", GPT2), ("SmolLM2-135M", SMOL), *LARGER):
+    for short, name in (("GPT-2", GPT2), ("SmolLM2-135M", SMOL)):
         command(f"{short}: `generate`, 48 tokens", "generate", name, "The history of tea begins", "--top-p", 0.9)
         command(f"{short}: `generate`, 1,000-token prompt", "generate", name, *long, "--max-tokens", 16)
     command("GPT-2: `score`, 1,000 tokens", "score", GPT2, *long)
@@ -74,6 +78,25 @@ def models():
         ("launch to the whole answer", "", "cut at"),
         ("score the prompt", "\x1b[D", "perplexity"),
         ("a head off, with the intact model", "\x1b[C1", "KL"),
+    )
+
+
+def large():
+    long, question = long_prompt_flags(), ("Why is the sky blue?", "--chat")
+    command("1.7B: `info`", "info", SMOL_LARGE)
+    command("1.7B: `generate`, 48 tokens", "generate", SMOL_LARGE, *question, "--top-p", 0.9)
+    command("1.7B: `generate`, 1,000-token prompt", "generate", SMOL_LARGE, *long, "--max-tokens", 16)
+    command("1.7B: `score`, 1,000 tokens", "score", SMOL_LARGE, *long)
+    command("1.7B: `lens`", "lens", SMOL_LARGE, *question)
+    command("1.7B: `compare`, 2 settings", "compare", SMOL_LARGE, *question, "--setting", "code", "--setting", "chat")
+    command("1.7B: `heads`, 5 tokens", "heads", SMOL_LARGE, "The history of tea begins")
+    command("1.7B: `study induction`", "study", "induction", SMOL_LARGE)
+    app(
+        "App, 1.7B",
+        [SMOL_LARGE, "--prompt", question[0]],
+        ("launch to the first bars", "", "Step 0"),
+        ("from there to the whole answer", "", "cut at"),
+        ("a head off, with the intact model", "1", "KL"),
     )
 
 
@@ -111,4 +134,4 @@ if __name__ == "__main__":
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
         os.chdir(scratch)
         for part in sys.argv[1:] or ["models"]:
-            {"models": models, "training": training, "soak": long_soak}[part]()
+            {"models": models, "large": large, "training": training, "soak": long_soak}[part]()

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from tests.support.paths import GPT2
+from tests.support.paths import GPT2, SMOL_LARGE
 from tests.support.terminal import Terminal
 
 EMPTY = (sys.executable, str(Path(__file__).with_name("empty_app.py")))
@@ -70,6 +70,11 @@ def report(race, line, rounds):
         "tiny at 160×48": {"command": ("llmlab-tui",), "size": (160, 48)},
         "tiny, a head switch": {"command": ("llmlab-tui",), "keys": "1234"},
         "while GPT-2 writes": {"command": (*gpt2, "--max-tokens", "900"), "set_up": [("", "and when")]},
+        "while 1.7B writes": {
+            "command": ("llmlab-tui", SMOL_LARGE, "--no-chat", "--max-tokens", "900"),
+            "keys": ("?", "\r"),
+            "set_up": [("", "Step 0")],
+        },
         "during a GPT-2 sweep": {
             "command": gpt2,
             "keys": ("?", "\r"),

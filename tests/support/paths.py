@@ -8,6 +8,7 @@ CHECKPOINTS = REFERENCE / "checkpoints"
 CORPORA = ROOT / "assets" / "corpora"
 GPT2 = "openai-community/gpt2"
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMOL_LARGE = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 PYTHIA = "EleutherAI/pythia-70m"
 
 
