@@ -95,7 +95,6 @@ def large():
         "App, 1.7B",
         [SMOL_LARGE, "--prompt", question[0]],
         ("launch to the first bars", "", "Step 0"),
-        ("from there to the whole answer", "", "cut at"),
         ("a head off, with the intact model", "1", "KL"),
     )
 
