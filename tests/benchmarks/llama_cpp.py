@@ -1,5 +1,6 @@
 """llama.cpp on SmolLM2. Run as a script, in the peers' environment, it writes a model as GGUF, in bfloat16."""
 
+import ctypes
 import json
 import os
 import subprocess
@@ -11,6 +12,8 @@ class LlamaCpp:
 
     def __init__(self, programs, python, scratch):
         self.programs, self.python, self.scratch = programs, python, scratch
+        library = ctypes.CDLL(str(next(programs.glob("libggml-cpu.*"))))
+        assert library.ggml_cpu_has_avx2() or library.ggml_cpu_has_neon(), "this build has no vector instructions"
 
     def __call__(self, task, whole_process):
         from tests.benchmarks.tasks import MODELS
@@ -27,7 +30,6 @@ class LlamaCpp:
         command = [self.programs / program, "-m", file, "-t", str(len(os.sched_getaffinity(0))), *options.split()]
         result = subprocess.run(command, check=True, capture_output=True, text=True)
         if work == "six":
-            assert "AVX2 = 1" in result.stderr or "NEON = 1" in result.stderr, "this build has no vector instructions"
             return 1000 * json.loads(next(line for line in result.stdout.splitlines() if "t_tg" in line))["t_tg"] / 24
         return 1000 * (512 if work == "prompt" else 1) / json.loads(result.stdout)[0]["avg_ts"]
 
