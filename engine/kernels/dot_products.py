@@ -19,7 +19,10 @@ from .vectors import (
     load_down,
     one_row,
     prefetch,
+    put_aside,
+    stack_space,
     store_totals,
+    take_up,
     tile_of_rows,
     zeros,
 )
@@ -28,23 +31,25 @@ CACHED_FLOATS = 2**17  # of x at a time: so many stay in the second-level cache 
 LEAST_SHARED = 2**15  # products; a smaller job is done before a helper could start
 PART_ROWS = 16
 CACHE_LINE = 64
+STRETCH = 512  # so much of a tile's rows of x stays in the first-level cache, and serves all the rows of w in a part
+TILE_BYTES = TILE_ROWS * TILE_VECTORS * LANES * 4
+_sums_space = stack_space(PART_ROWS * TILE_ROWS * LANES)
 
 
 @inline
-def _tile(x_rows: Any, w: Any, w_rows: Any, ahead: int, pace: int) -> Any:
-    """The sums for some rows of x and four of w. Meanwhile the next weights are fetched, `pace` bytes a step."""
-    whole = w.shape[1] - w.shape[1] % LANES
+def _add_stretch(sums: Any, x_rows: Any, w: Any, w_rows: Any, start: int, stop: int, ahead: int, pace: int) -> Any:
+    """Go on summing for some rows of x and four of w. Each step also fetches `pace` bytes of later weights."""
+    whole = stop - stop % LANES
     lines = TILE_VECTORS * LANES * w.itemsize // CACHE_LINE
-    sums = zeros(x_rows)
-    for k in range(0, whole, LANES):
+    for k in range(start, whole, LANES):
         prefetch(ahead)
         if len(x_rows) == 1 or pace > CACHE_LINE:
             for line in range(1, lines):
                 prefetch(ahead + line * CACHE_LINE)
         ahead += pace
         sums = add_products(sums, load_down(x_rows, k), decode_down(w, w_rows, k, None))
-    if whole < w.shape[1]:
-        sums = add_products(sums, load_down(x_rows, whole), decode_down(w, w_rows, whole, w.shape[1] - whole))
+    if whole < stop:
+        sums = add_products(sums, load_down(x_rows, whole), decode_down(w, w_rows, whole, stop - whole))
     return sums
 
 
@@ -53,22 +58,37 @@ def _row(w: Any, order: Any, n: int) -> Any:
     return one_row(w, order[min(n, len(order) - 1)], len(w))[0]
 
 
+@inline
+def _part(x_rows: Any, w: Any, order: Any, y_rows: Any, first: int, stretch: int, ahead: int, pace: int) -> int:
+    """The outputs of one part for some rows of x. Gives how far the fetching has come."""
+    aside, width = _sums_space(), w.shape[1]
+    for start in range(0, width, stretch):
+        stop = min(start + stretch, width)
+        for n in range(first, min(first + PART_ROWS, len(order)), TILE_VECTORS):
+            w_rows = _row(w, order, n), _row(w, order, n + 1), _row(w, order, n + 2), _row(w, order, n + 3)
+            place = aside + (n - first) // TILE_VECTORS * TILE_BYTES
+            sums = take_up(place, x_rows) if start else zeros(x_rows)
+            sums = _add_stretch(sums, x_rows, w, w_rows, start, stop, ahead, pace)
+            ahead += pace * ((stop - start) // LANES)
+            if stop < width:
+                put_aside(place, sums)
+            else:
+                store_totals(y_rows, n, len(order) - n, sums)
+    return ahead
+
+
 @shared
 def _outputs(first: int, end: int, x: Any, w: Any, order: Any, y: Any) -> None:
-    last, outputs = len(x) - 1, len(order)
+    last, width = len(x) - 1, w.shape[1]
     tiled = (len(x) + TILE_ROWS // 2) // TILE_ROWS * TILE_ROWS  # a tile that is half full still pays
     passes = tiled // TILE_ROWS + max(0, len(x) - tiled)
     pace = TILE_VECTORS * LANES * w.itemsize // passes
-    for n in range(first * PART_ROWS, min(end * PART_ROWS, outputs), TILE_VECTORS):
-        w_rows = _row(w, order, n), _row(w, order, n + 1), _row(w, order, n + 2), _row(w, order, n + 3)
-        ahead, stretch = _row(w, order, n + TILE_VECTORS), pace * (w.shape[1] // LANES)
+    for n in range(first * PART_ROWS, end * PART_ROWS, PART_ROWS):
+        ahead = _row(w, order, n + (TILE_VECTORS if len(x) == 1 else PART_ROWS))
         for m in range(0, tiled, TILE_ROWS):
-            tile = _tile(tile_of_rows(x, m, last), w, w_rows, ahead, pace)
-            store_totals(tile_of_rows(y, m, last), n, outputs - n, tile)
-            ahead += stretch
+            ahead = _part(tile_of_rows(x, m, last), w, order, tile_of_rows(y, m, last), n, STRETCH, ahead, pace)
         for m in range(tiled, len(x)):
-            store_totals(one_row(y, m, last), n, outputs - n, _tile(one_row(x, m, last), w, w_rows, ahead, pace))
-            ahead += stretch
+            ahead = _part(one_row(x, m, last), w, order, one_row(y, m, last), n, width, ahead, pace)
 
 
 def multiply_rows(board: Any, x: Any, w: Any, order: Any, y: Any) -> None:

@@ -119,6 +119,25 @@ def zeros(_: Any, rows: Any) -> Any:
 
 
 @intrinsic
+def put_aside(_: Any, address: Any, sums: Any) -> Any:
+    def build(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        builder.store(arguments[1], builder.inttoptr(arguments[0], arguments[1].type.as_pointer()))
+
+    return types.none(types.intp, sums), build
+
+
+@intrinsic
+def take_up(_: Any, address: Any, rows: Any) -> Any:
+    """The sums of a tile that were put aside."""
+    sums = vectors(len(rows) * TILE_VECTORS)
+
+    def build(context: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        return builder.load(builder.inttoptr(arguments[0], context.get_value_type(sums).as_pointer()))
+
+    return sums(types.intp, rows), build
+
+
+@intrinsic
 def load_down(_: Any, rows: Any, index: Any) -> Any:
     """A vector from each row."""
 

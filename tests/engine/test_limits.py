@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from llmlab.engine import LabError, cgroups, cores, set_threads
+from llmlab.engine import LabError, cgroups, cores, load, set_threads
 from llmlab.engine.memory_limits import available_memory
 from tests.support.commands import llmlab
-from tests.support.paths import CHECKPOINTS, copy_of
+from tests.support.paths import CHECKPOINTS, GPT2, copy_of
 
 
 @pytest.fixture
@@ -39,6 +39,14 @@ def test_a_model_that_a_ulimit_forbids_is_refused_in_one_line():
     copy_of(CHECKPOINTS / "gpt2")
     result = subprocess.run(["sh", "-c", "ulimit -v 500000; llmlab info model"], capture_output=True, text=True)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "too large" in result.stderr
+
+
+@pytest.mark.hub
+def test_mapped_weights_count_once_against_a_ulimit():
+    """GPT-2 is 0.55 GB, and a run on it reserves 1.0 GB."""
+    load(GPT2)
+    command = f"ulimit -v 1400000; llmlab generate {GPT2} hi --max-tokens 3 --threads 2"
+    assert subprocess.run(["sh", "-c", command], capture_output=True).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Whether a model fits in memory. That is asked before its weights are fetched, and again before they are mapped."""
+"""Whether a model fits in memory. That is asked before its weights are fetched, and again before they are read."""
 
 from typing import Any
 
@@ -18,12 +18,13 @@ def announced_bytes(fields: dict[str, Any], config: Config) -> int:
     return count_parameters(config) * (2 if is_short else 4)
 
 
-def check_fits(name: str, config: Config, weight_bytes: int) -> None:
+def check_fits(name: str, config: Config, weight_bytes: int, is_mapped: bool) -> None:
     """Mapped weights could be read from the disk again for each token, but that would take minutes."""
     own = weight_bytes + FIRST_TOKENS * config.cached_bytes_per_token
+    addresses = available_address_space() + (weight_bytes if is_mapped else 0)
     for needed, free, what in (
         (own + WORKING_BYTES, available_memory(), "memory"),
-        (own + WORKING_ADDRESSES, available_address_space(), "address space (see ulimit)"),
+        (own + WORKING_ADDRESSES, addresses, "address space (see ulimit)"),
     ):
         if needed > free:
             raise LabError(

@@ -44,7 +44,7 @@ def _fetching(name: str) -> Work[Path]:
         raise LabError(f"There is no folder {name}, and no public model of that name with a {CONFIG} on the hub.")
     fields = read_json(config)
     shape = interpret(fields)[1]
-    check_fits(name, shape, announced_bytes(fields, shape))
+    check_fits(name, shape, announced_bytes(fields, shape), is_mapped=False)
     if not (yield from _small_file(name, TOKENIZER)):
         raise LabError(f"{name} has no {TOKENIZER}, so text cannot be turned into tokens.")
     yield from _optional_files(name, config.parent)

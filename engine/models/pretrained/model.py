@@ -122,7 +122,7 @@ def opening(name: str, folder: Path) -> Work[PretrainedModel]:
     fields = read_json(folder / CONFIG)
     family, config = interpret(fields)
     checkpoint = Checkpoint(folder, family, config)
-    check_fits(name, config, sum(tensor.bytes.size for tensor in checkpoint.tensors.values()))
+    check_fits(name, config, sum(tensor.bytes.size for tensor in checkpoint.tensors.values()), is_mapped=True)
     # The kernels, the tokenizer and the weights' pages each take a while, so they come side by side.
     compiling = Event()
     ops = in_background(partial(_kernels, checkpoint, compiling))

@@ -54,6 +54,7 @@ def before_a_forbidden_page(array):
 @pytest.mark.parametrize("inputs_first", [False, True])
 @given(sizes, sizes, sizes)
 @example(30, 11_000, 9)  # more of x than is taken at once
+@example(7, 1100, 37)  # sums that are put aside between stretches, in several parts
 def test_a_product_is_right_and_has_the_same_bits_alone_narrow_or_wide(kind, inputs_first, rows, inputs, outputs):
     stored, exact = stored_as(kind, normal(inputs, outputs) if inputs_first else normal(outputs, inputs))
     x, linear = normal(1, rows, inputs)[0], Linear(before_a_forbidden_page(stored), None, inputs_first)
