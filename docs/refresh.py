@@ -12,8 +12,7 @@ from pathlib import Path
 from llmlab.engine import load
 from llmlab.engine.studies.catalog import STUDIES, studying
 from llmlab.engine.work import finish
-from llmlab.tui.export.files import as_svg
-from llmlab.tui.keys import ALL, GROUPS
+from llmlab.tui.keys import GROUPS, SCREENS
 from llmlab.tui.lessons.figures import FIGURES
 from llmlab.tui.lessons.format import bundled_lessons, read_lesson
 from tests.support.app import SMALL, using
@@ -39,7 +38,7 @@ def keys():
         (
             " ".join(f"`{name}`" for name in key.shown.split()) or "palette",
             key.does,
-            "all" if key.screens == ALL else ", ".join(key.screens),
+            "all" if key.screens == SCREENS else ", ".join(key.screens),
         )
         for group in GROUPS.values()
         for key in group
@@ -76,7 +75,7 @@ async def take_pictures():
     for name, (words, pressed, size) in PICTURES.items():
         async with using(*words.split(), size=size) as user:
             await user.press(pressed)
-            (DOCS / "pictures" / f"{name}.svg").write_text(as_svg(user.bench.screen_rows(), "dark"), "utf-8")
+            (DOCS / "pictures" / f"{name}.svg").write_text(user.picture, "utf-8")
 
 
 if __name__ == "__main__":

@@ -29,5 +29,13 @@ def test_only_the_kernels_know_numba():
     assert knowing == {"kernels"}
 
 
-def test_only_the_app_and_its_driver_know_textual():
-    assert {path.name for path, name in imports("tui") if name.startswith("textual")} == {"app.py", "driver.py"}
+def test_the_state_the_reports_and_the_commands_know_no_textual():
+    for folder in ("state", "lessons", "reports", "commands"):
+        views = ("textual", "llmlab.tui.widgets", "llmlab.tui.screens", "llmlab.tui.modals")
+        assert not [found for found in imports(f"tui/{folder}") if found[1].startswith(views)]
+
+
+def test_only_the_terminal_folder_imports_textuals_internals():
+    assert {path.parent.name for path, name in imports("tui") if name.startswith("textual") and "._" in name} == {
+        "terminal"
+    }

@@ -38,7 +38,7 @@ async def test_the_example_lesson():
     async with using("--lesson", "lesson.txt") as user:
         await user.press("1")
         assert "It said 'jazz is music that swings.', and now it says" in user.words
-        assert not user.bench.tutor.failed_claims()
+        assert not user.workbench.tutor.failed_claims()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,140 +1,202 @@
-"""The Textual app: it feeds the workbench with keys, pastes and clicks, and shows the rows it draws."""
+"""The Textual app: a mode for each screen, and the actions that work on all of them."""
 
-import asyncio
-import signal
-import sys
-import time
+from functools import partial
+from importlib import import_module
+from typing import ClassVar
 
-from rich.console import RenderableType
+from rich.color import ColorSystem
 from textual import events
-from textual.app import App, ComposeResult
-from textual.driver import Driver
-from textual.geometry import Region
-from textual.screen import Screen
-from textual.strip import Strip
-from textual.widget import Widget
 
-from .drawing.segments import segments_of
-from .terminal.pacing import Pacer
-from .terminal.wire import Wire
-from .workbench import Host, Opening, Workbench
+from .bindings import key_event, on_latin_layout
+from .drawing.inks import THEMES
+from .drawing.themes import theme_for
+from .keys import SCREENS, Key, action_for
+from .screens.tab import Tab
+from .shell import Shell
+from .state.workbench import Opening, Workbench
+from .terminal.ordered_input import is_text_box
 
-
-class Board(Widget):
-    """The whole screen. It is drawn when Textual asks, so a burst of keys costs one frame."""
-
-    DEFAULT_CSS = "Board { width: 100%; height: 100%; }"
-    ALLOW_SELECT = False
-
-    def __init__(self, owner: "LabApp") -> None:
-        super().__init__()
-        self._owner = owner
-        self._strips: list[Strip] = []
-        self._drawn_size: object = None
-
-    def invalidate(self) -> None:
-        self._drawn_size = None
-        self.refresh()
-
-    def strips(self) -> list[Strip]:
-        if self._drawn_size != self.size and self.size:
-            self._drawn_size, palette = self.size, self._owner.palette
-            rows = self._owner.workbench.draw(*self.size)
-            self._strips = [Strip(segments_of(row, palette), self.size.width) for row in rows]
-        return self._strips
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        return [strip.crop(crop.x, crop.right) for strip in self.strips()[crop.y : crop.bottom]]
+MOUSE_EVENTS = (events.MouseDown, events.MouseScrollUp, events.MouseScrollDown)
 
 
-class LabApp(App[None], inherit_bindings=False):
-    ENABLE_COMMAND_PALETTE = False
+class LabApp(Shell):
+    CSS_PATH = "app.tcss"
+    DEFAULT_MODE: ClassVar[str] = "Lab"
+    ENABLE_COMMAND_PALETTE = False  # or it would bind its key in dialogs too
 
     def __init__(self, opening: Opening, theme: str | None = None, ascii_only: bool = False) -> None:
-        super().__init__(ansi_color=True)
-        self._opening, self._first_theme = opening, theme
-        self._wire, self._pacer = Wire(ascii_only), Pacer()
-        self._held_frame: asyncio.TimerHandle | None = None
-        self.board = Board(self)
+        super().__init__(ascii_only)
+        self._opening: Opening | None = opening
+        saved_theme = opening.view.get("theme")
+        self._first_theme = theme or (saved_theme if saved_theme in THEMES else THEMES[0])
+        self.start_in_theme(self._palette_for(self._first_theme))
+        self._is_acting = False  # on a key that a lesson has not seen yet
+        for name in SCREENS:
+            self.add_mode(name, partial(self._make_screen, name))
 
-    def get_driver_class(self) -> type[Driver]:
-        if sys.platform == "win32":
-            return super().get_driver_class()
-        from .terminal.driver import SturdyDriver
-
-        return SturdyDriver
+    def _make_screen(self, name: str) -> Tab:
+        module = import_module(f".screens.{name.lower()}", __package__)
+        screen: Tab = getattr(module, f"{name}Screen")(self.workbench)
+        return screen
 
     @property
-    def palette(self) -> str:
-        colours = self.console.color_system
-        if self.no_color or colours is None:
-            return "none"
-        return self.workbench.theme if colours in ("256", "truecolor") or self.is_headless else "basic"
+    def tab(self) -> Tab:
+        """The screen, under any dialogs."""
+        tab = self.screen_stack[0]
+        assert isinstance(tab, Tab)
+        return tab
+
+    # Beginning and end
 
     def on_load(self) -> None:
-        host = Host(self.board.invalidate, self._repaint, self.copy_to_clipboard, self._quit, self._handle_exception)
-        self.workbench = Workbench(self._opening, host)
-        self.workbench.theme = self._first_theme or self.workbench.theme
-        del self._opening  # or its model would stay in memory for good
-
-    def compose(self) -> ComposeResult:
-        yield self.board
+        assert self._opening
+        self.workbench = Workbench(self._opening, self, self._first_theme)
 
     def on_mount(self) -> None:
-        if sys.platform != "win32" and not self.is_headless:
-            for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, lambda n=number: self.exit(return_code=128 + n))  # type: ignore[misc]
+        opening, self._opening = self._opening, None  # or its model would stay in memory for good
+        assert opening
+        if opening.view.get("screen") in SCREENS:
+            self.show(opening.view["screen"])
+        if opening.notice:
+            self.say(opening.notice, is_error=True)
+        if opening.lesson:
+            from .lessons.tutor import begin
+
+            self.attempt(partial(begin, self.workbench, opening.lesson))
 
     def on_unmount(self) -> None:
         self.workbench.shut()
+        self.compute.close()
 
-    async def on_event(self, event: events.Event) -> None:
-        """Input goes straight to the workbench, so keys that arrive together keep their order across dialogs."""
-        match event:
-            case events.Key():
-                self.workbench.key(event.character if event.is_printable and event.character else event.key)
-            case events.Paste():
-                self.workbench.paste(event.text)
-            case events.MouseDown(button=1):
-                self.workbench.click(event.x, event.y)
-            case events.MouseScrollUp() | events.MouseScrollDown():
-                self.workbench.key("up" if isinstance(event, events.MouseScrollUp) else "down")
-            case events.CursorPosition():
-                self._pacer.replied()
-                if self._held_frame:
-                    self._send()
-            case events.MouseEvent() | events.AppBlur() | events.AppFocus():
-                pass
-            case _:
-                if isinstance(event, events.Resize):
-                    self._repaint()
-                await super().on_event(event)
+    def _palette_for(self, theme: str) -> str:
+        """The name of the Textual theme that this terminal can show."""
+        palette = {ColorSystem.EIGHT_BIT: theme, ColorSystem.STANDARD: "basic", None: "none"}[self.colours]
+        self.register_theme(theme_for(palette))
+        return palette
 
-    def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
-        """Textual calls this with the regions to repaint. Only what really changed is sent."""
-        if renderable is not None and self._running and not self._batch_count and not self.is_headless:
-            self._send()
+    # Input and updates
 
-    def _send(self) -> None:
-        if self._held_frame:
-            self._held_frame.cancel()
-            self._held_frame = None
-        if self._exit or self._driver is None:
-            return
-        if wait := self._pacer.wait(time.monotonic()):
-            self._held_frame = asyncio.get_running_loop().call_later(wait, self._send)
-        elif data := self._wire.difference(self.board.strips()):
-            self._begin_update()
-            self._driver.write(self._pacer.sending(data))
-            self._end_update()
-
-    def _repaint(self) -> None:
-        self._wire.reset()
-        self.board.invalidate()
-
-    def _quit(self, patience: int = 50) -> None:
-        """A reply that came after the end would be typed into the user's shell, so wait a moment for it."""
-        if self._pacer.awaits_reply and patience:
-            self.set_timer(0.02, lambda: self._quit(patience - 1))
+    async def take_input(self, event: events.Event) -> None:
+        action, tutor = "", self.workbench.tutor
+        if isinstance(event, (events.Key, events.Paste, *MOUSE_EVENTS)):
+            self._interrupt()
+        if isinstance(event, events.Key):
+            event = on_latin_layout(event, is_text_box(self.focused))
+            if self.screen is self.tab:
+                pressed = event.character if event.is_printable and event.key != "space" else event.key
+                action = action_for(pressed or "", self.workbench.screen) or ""
+        if not (tutor and action):
+            await super().take_input(event)
+        elif action == "enter" and not self.workbench.explains and self._lesson_takes_enter():
+            await self.come_to_rest()
         else:
-            self.exit()
+            self._is_acting = True
+            await super().take_input(event)
+            self._is_acting = False
+            self.attempt(partial(tutor.saw, action))
+            await self.come_to_rest()
+
+    def _lesson_takes_enter(self) -> bool:
+        self.changed()
+        try:
+            return self.workbench.tutor is not None and self.workbench.tutor.take_enter()
+        except Exception as error:
+            self.fail(error)
+            return True
+
+    def _interrupt(self) -> None:
+        self.clear_message()
+        self.workbench.offers_lessons = False
+        self.tab.interrupt()
+
+    def update(self) -> None:
+        if not self.screen_stack:
+            return
+        self.tab.update_panes()
+        if self.workbench.tutor and self.screen is self.tab and not self._is_acting:
+            self.workbench.tutor.observe()
+            self.tab.update_panes()
+
+    def show(self, screen: str, pane: str = "") -> None:
+        if screen != self.workbench.screen:
+            self.tab.leave()
+            self.workbench.screen = screen
+            self.switch_mode(screen)
+        if pane:
+            self.tab.choose(pane)
+        self.changed()
+
+    async def perform(self, key: Key) -> None:
+        """An entry of the palette acts as its key does, so that a lesson sees it too."""
+        if key.keys:
+            self.press_next(key_event(key.keys.split()[0]))
+        else:
+            await self.run_action(key.action)
+
+    # Actions that work on every screen
+
+    def action_next_screen(self, by: int) -> None:
+        self.show(SCREENS[(SCREENS.index(self.workbench.screen) + by) % len(SCREENS)])
+
+    def action_models(self) -> None:
+        from .modals.models import model_chooser
+
+        session = self.workbench.session
+        self.push_screen(model_chooser("Models", session.model.address, session.open_model))
+
+    def action_checkpoint(self, by: int) -> None:
+        self.workbench.session.open_checkpoint(self.workbench.session.checkpoint_away(by))
+
+    def action_undo(self) -> None:
+        self.workbench.session.undo()
+
+    def action_redo(self) -> None:
+        self.workbench.session.redo()
+
+    def action_sessions(self) -> None:
+        from .modals.models import session_chooser
+
+        self.push_screen(session_chooser(self.workbench))
+
+    def action_lessons(self) -> None:
+        from .modals.lessons import lesson_chooser
+
+        self.push_screen(lesson_chooser(self.workbench))
+
+    def action_export(self) -> None:
+        from .modals.export import export_dialog
+
+        self.push_screen(export_dialog(self, self.tab.report(), self.finished_frame()))
+
+    def action_command(self) -> None:
+        from .modals.export import CommandReader
+
+        self.copy_to_clipboard(command := self.tab.command().text())
+        self.push_screen(CommandReader(command))
+
+    def action_other_theme(self) -> None:
+        self.workbench.theme = THEMES[1 - THEMES.index(self.workbench.theme)]
+        self.theme = self._palette_for(self.workbench.theme)
+
+    def action_help(self) -> None:
+        from .modals.help import help_dialog
+
+        self.push_screen(help_dialog(self.workbench.screen, self.tab.ABOUT))
+
+    def action_glossary(self, terms: list[str] | None = None) -> None:
+        from .modals.help import glossary_dialog
+
+        self.push_screen(glossary_dialog(terms))
+
+    def action_command_palette(self) -> None:
+        from .modals.palette import Palette
+
+        self.push_screen(Palette())
+
+    async def action_copy_or_quit(self) -> None:
+        if text := self.screen.get_selected_text():
+            self.copy_to_clipboard(text)
+            self.screen.clear_selection()
+            self.say("Sent to the clipboard, if your terminal allows that.")
+        else:
+            await self.action_quit()

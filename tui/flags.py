@@ -94,6 +94,12 @@ def _forced(text: str) -> tuple[tuple[int, int], ...]:
     return tuple((int(step), int(token)) for step, token in re.findall(r"(\d+):(\d+)", text))
 
 
+def parse_ids(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,9}(,\d{1,9})+", text):
+        raise LabError(f"{excerpt(text)} should be two or more token ids, apart by commas.")
+    return tuple(map(int, text.split(",")))
+
+
 def _given(args: argparse.Namespace, fields: Sequence[str]) -> dict[str, Any]:
     return {field: value for field in fields if (value := getattr(args, field, None)) is not None}
 

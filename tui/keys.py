@@ -2,118 +2,126 @@
 
 from dataclasses import dataclass
 
-ALL = ("Lab", "Sampler", "Studies", "Train")
-LAB, SAMPLER, STUDIES, TRAIN = ((name,) for name in ALL)
+SCREENS = ("Lab", "Sampler", "Studies", "Train")
+LAB, SAMPLER, STUDIES, TRAIN = ((name,) for name in SCREENS)
 KNOBS = (*LAB, *SAMPLER)
+SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 
 
 @dataclass(frozen=True)
 class Key:
     keys: str  # alternatives, apart by spaces; "" for what only the palette offers
-    action: str  # the screen's or the app's `do_` method, and its arguments
+    action: str  # Textual's: of the focused pane if it has the action, and otherwise of the screen
     does: str
-    screens: tuple[str, ...] = ALL
+    screens: tuple[str, ...] = SCREENS
 
     @property
     def shown(self) -> str:
         return " ".join(SIGNS.get(key, key) for key in self.keys.split())
 
 
-SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 GROUPS = {
-    "Move": (
-        Key("left", "across -1", "step back, or lower the knob"),
-        Key("right", "across 1", "step on, or raise the knob"),
-        Key("up", "down -1", "choose the line above"),
-        Key("down", "down 1", "choose the line below"),
-        Key("pageup", "leap -10", "ten back"),
-        Key("pagedown", "leap 10", "ten on"),
-        Key("home", "edge -1", "to the start"),
-        Key("end", "edge 1", "to the end"),
-        Key("enter", "enter", "act on the line: force it, type it"),
-        Key("space", "space", "switch it on or off; pause"),
-        Key("tab", "focus 1", "next pane"),
-        Key("shift+tab", "focus -1", "previous pane"),
-        Key("escape", "back", "go back, or stop the work"),
-    ),
     "Answer": (
-        Key("r", "again", "again, with a new seed", KNOBS),
-        Key("e", "edit", "edit the prompt", LAB),
-        Key("n", "example 1", "next example prompt", KNOBS),
-        Key("N", "example -1", "previous example prompt", KNOBS),
-        Key("O", "prompt_file", "read the prompt from a file", LAB),
-        Key("s", "stop", "stop writing, or continue", LAB),
-        Key("x", "unforce", "release the forced tokens", LAB),
-        Key("b", "switch bos", "start token on or off", LAB),
-        Key("C", "switch chat", "chat template on or off", LAB),
-        Key("j", "jump", "jump to a loop, a parting, a doubt", LAB),
-        Key("w", "walk", "walk slowly through the answer", LAB),
+        Key("r", "again", "Run again with a new seed.", KNOBS),
+        Key("e", "edit", "Edit the prompt.", LAB),
+        Key("n", "example(1)", "Take the next example prompt.", KNOBS),
+        Key("N", "example(-1)", "Take the example before.", KNOBS),
+        Key("O", "prompt_file", "Read the prompt from a file.", LAB),
+        Key("s", "stop", "Stop writing, or write more.", LAB),
+        Key("x", "unforce", "Release the forced tokens.", LAB),
+        Key("b", "start_token", "Add or remove the start token.", LAB),
+        Key("C", "chat", "Turn the chat template on or off.", LAB),
+        Key("j", "jump", "Jump to where the model was least sure, the answer changed, or a loop begins.", LAB),
+        Key("w", "walk", "Walk slowly through the answer.", LAB),
     ),
     "Sampler": (
-        Key("t", "turn temperature -1", "lower the temperature; 0 is greedy", KNOBS),
-        Key("T", "turn temperature 1", "raise the temperature", KNOBS),
-        Key("k", "turn top_k -1", "lower top-k", KNOBS),
-        Key("K", "turn top_k 1", "raise top-k", KNOBS),
-        Key("p", "turn top_p -1", "lower top-p", KNOBS),
-        Key("P", "turn top_p 1", "raise top-p", KNOBS),
-        Key("o", "turn order 1", "swap the order of the stages", KNOBS),
-        Key("y", "presets", "choose a preset", KNOBS),
-        Key("S", "type_sampler", "type exact sampler settings", KNOBS),
+        Key("t", "turn('temperature', -1)", "Lower the temperature. At 0 the likeliest token always wins.", KNOBS),
+        Key("T", "turn('temperature', 1)", "Raise the temperature.", KNOBS),
+        Key("k", "turn('top_k', -1)", "Lower top-k.", KNOBS),
+        Key("K", "turn('top_k', 1)", "Raise top-k.", KNOBS),
+        Key("p", "turn('top_p', -1)", "Lower top-p.", KNOBS),
+        Key("P", "turn('top_p', 1)", "Raise top-p.", KNOBS),
+        Key("o", "turn('order', 1)", "Apply the temperature before the cuts, or after them.", KNOBS),
+        Key("y", "presets", "Choose a preset for a job.", KNOBS),
+        Key("S", "type_sampler", "Type exact sampler settings.", KNOBS),
     ),
     "Heads": (
-        Key("1", "row 0", "switch the head in row 1", LAB),
-        Key("2", "row 1", "switch the head in row 2", LAB),
-        Key("3", "row 2", "switch the head in row 3", LAB),
-        Key("4", "row 3", "switch the head in row 4", LAB),
-        Key("0", "all_on", "all heads on, and no edits", LAB),
-        Key("h", "heads", "go to the heads, or their map", LAB),
-        Key("H", "type_heads", "type the heads to switch off", LAB),
-        Key("X", "layer", "switch the head's whole layer", LAB),
-        Key("z", "ablate", "heads off by zero or by mean", LAB),
-        Key("g", "cycle map", "what colours the head map", LAB),
+        Key("1", "row(0)", "Switch the first head off or on.", LAB),
+        Key("2", "row(1)", "Switch the second head.", LAB),
+        Key("3", "row(2)", "Switch the third head.", LAB),
+        Key("4", "row(3)", "Switch the fourth head.", LAB),
+        Key("0", "all_on", "Switch all heads on, and remove all other edits.", LAB),
+        Key("h", "heads", "Go to the heads, or their map.", LAB),
+        Key("H", "type_heads", "Type which heads to switch off.", LAB),
+        Key("X", "layer", "Switch all heads of the chosen head's layer.", LAB),
+        Key("z", "ablate", "Choose whether a head that is off gives zeros or its mean.", LAB),
+        Key("g", "cycle('map')", "Change what the head map shows.", LAB),
     ),
     "Look": (
-        Key("c", "cycle colour", "what colours the text", LAB),
-        Key("a", "cycle measure", "what the strips measure", LAB),
-        Key("f", "focus_span", "count ?↵, or drop the first token", LAB),
-        Key("v", "zoom matrix", "one head's whole matrix", LAB),
-        Key("i", "zoom tokens", "the exact tokens and ids", LAB),
-        Key("l", "lens", "the logit lens", LAB),
+        Key("c", "cycle('colour')", "Change what colours the text.", LAB),
+        Key("a", "cycle('measure')", "Change what the strips measure.", LAB),
+        Key("f", "focus_span", "Change which tokens count as the prompt in the strips.", LAB),
+        Key("v", "toggle_pane('matrix')", "Show the chosen head's whole attention matrix.", LAB),
+        Key("i", "toggle_pane('tokens')", "Show the exact tokens and ids.", LAB),
+        Key("l", "toggle_pane('lens')", "Show the logit lens: what each layer would say.", LAB),
     ),
     "Bench": (
-        Key("e", "edit", "type your own logits", SAMPLER),
-        Key("l", "take", "take the Lab's step, or the typed logits", SAMPLER),
-        Key("1", "draws 1", "draw once", SAMPLER),
-        Key("2", "draws 10", "draw 10 times", SAMPLER),
-        Key("3", "draws 10000", "draw 10,000 times", SAMPLER),
-        Key("4", "draws 100000", "draw 100,000 times", SAMPLER),
-        Key("g", "grid", "the grid of settings by seeds", SAMPLER),
-        Key("a", "add_setting", "add a row to the grid", SAMPLER),
-        Key("x", "drop_setting", "remove a row from the grid", SAMPLER),
+        Key("e", "edit", "Type your own logits.", SAMPLER),
+        Key("l", "take", "Use the logits of the Lab's step, or your own again.", SAMPLER),
+        Key("1", "draws(1)", "Draw once.", SAMPLER),
+        Key("2", "draws(10)", "Draw 10 times.", SAMPLER),
+        Key("3", "draws(10000)", "Draw 10,000 times.", SAMPLER),
+        Key("4", "draws(100000)", "Draw 100,000 times.", SAMPLER),
+        Key("g", "grid", "Show the grid of answers for several settings and seeds.", SAMPLER),
+        Key("a", "add_setting", "Add a row to the grid.", SAMPLER),
+        Key("x", "drop_setting", "Remove a row from the grid.", SAMPLER),
     ),
-    "Studies": (Key("b", "beside", "set a second model beside, or remove it", STUDIES),),
+    "Studies": (Key("b", "beside", "Set a second model beside the first, or remove it.", STUDIES),),
     "Training": (
-        Key("f", "file", "pick a file to learn from", TRAIN),
-        Key("z", "size", "the size of the model", TRAIN),
-        Key("s", "stop", "stop training, and open the model", TRAIN),
+        Key("f", "file", "Pick a file to learn from.", TRAIN),
+        Key("z", "size", "Change the size of the model to be trained.", TRAIN),
+        Key("s", "stop", "Stop training, and open the model as it is.", TRAIN),
+    ),
+    "Move": (
+        Key("left", "across(-1)", "Go left, or lower the knob."),
+        Key("right", "across(1)", "Go right, or raise the knob."),
+        Key("up", "down(-1)", "Choose the line above."),
+        Key("down", "down(1)", "Choose the line below."),
+        Key("pageup", "leap(-10)", "Go a long step back."),
+        Key("pagedown", "leap(10)", "Go a long step on."),
+        Key("home", "edge(-1)", "Go to the start."),
+        Key("end", "edge(1)", "Go to the end."),
+        Key("enter", "enter", "Force the chosen token, or type the chosen knob's value.", LAB),
+        Key("enter", "enter", "Type the chosen knob's value, or open a cell in the Lab.", SAMPLER),
+        Key("enter", "enter", "Open what lies behind the line.", STUDIES),
+        Key("enter", "enter", "Start training on the file.", TRAIN),
+        Key("space", "space", "Switch the chosen head, or reset the chosen knob.", LAB),
+        Key("space", "space", "Reset the chosen knob.", SAMPLER),
+        Key("space", "space", "Pause training, or go on.", TRAIN),
+        Key("tab", "next_pane(1)", "Go to the next pane."),
+        Key("shift+tab", "next_pane(-1)", "Go to the pane before."),
+        Key("escape", "back", "Go back, or stop the work."),
     ),
     "App": (
-        Key("m", "models", "choose a model"),
-        Key("<", "checkpoint -1", "an earlier checkpoint of the model"),
-        Key(">", "checkpoint 1", "a later checkpoint of the model"),
-        Key("u", "undo", "undo"),
-        Key("U", "redo", "redo"),
-        Key("[", "screen -1", "previous screen"),
-        Key("]", "screen 1", "next screen"),
-        Key("L", "lessons", "lessons"),
-        Key("E", "export", "export: picture, text, JSON, CSV, HTML"),
-        Key("Y", "command", "show and copy the command for this"),
-        Key("", "sessions", "reopen an earlier session"),
-        Key("", "theme", "dark or light theme"),
-        Key("ctrl+l", "repaint", "draw the screen afresh"),
-        Key("?", "help", "help"),
-        Key("ctrl+p :", "palette", "the palette of all actions"),
-        Key("q ctrl+c", "quit", "quit"),
+        Key("d", "explain", "Describe the focused pane and its figures in plain words."),
+        Key("m", "app.models", "Choose a model."),
+        Key("<", "app.checkpoint(-1)", "Open an earlier checkpoint."),
+        Key(">", "app.checkpoint(1)", "Open a later checkpoint."),
+        Key("u", "app.undo", "Undo the last change."),
+        Key("U", "app.redo", "Redo it."),
+        Key("[", "app.next_screen(-1)", "Go to the screen before."),
+        Key("]", "app.next_screen(1)", "Go to the next screen."),
+        Key("L", "app.lessons", "Take a lesson."),
+        Key("E", "app.export", "Export what is on screen."),
+        Key("Y", "app.command", "Show and copy the command that gives this result."),
+        Key("", "app.sessions", "Reopen an earlier session."),
+        Key("", "app.glossary", "Read the glossary."),
+        Key("", "app.other_theme", "Change to the dark or the light theme."),
+        Key("ctrl+l", "app.repaint", "Draw the screen afresh."),
+        Key("?", "app.help", "Show this screen's keys."),
+        Key("ctrl+p :", "app.command_palette", "Search the actions and the glossary."),
+        Key("q", "app.quit", "Quit."),
+        Key("ctrl+c", "app.copy_or_quit", "Copy the text that the mouse has selected, or else quit."),
     ),
 }
 
@@ -131,17 +139,7 @@ def keys_on(screen: str) -> list[Key]:
     return [key for group in GROUPS.values() for key in group if screen in key.screens]
 
 
-def key_name(pressed: str) -> str:
-    return "space" if pressed == " " else RUSSIAN.get(pressed, pressed)
-
-
 def action_for(pressed: str, screen: str) -> str | None:
-    return next((key.action for key in keys_on(screen) if key_name(pressed) in key.keys.split()), None)
-
-
-def hint(screen: str, actions: str, label: str) -> tuple[str, str]:
-    """A footer entry for all the keys whose action begins with one of these, apart by commas."""
-    keys = [key.shown.split()[0] for key in keys_on(screen) if key.action.startswith(tuple(actions.split(",")))]
-    if len(keys) > 3 and keys[0].isdigit():
-        return f"{keys[0]}-{keys[-1]}", label
-    return ("/" if all(map(str.isalnum, keys)) else "").join(keys), label
+    """`pressed` is a character, or a name such as "enter"."""
+    pressed = RUSSIAN.get(pressed, pressed)
+    return next((key.action for key in keys_on(screen) if pressed in key.keys.split()), None)

@@ -12,13 +12,12 @@ from ..engine.sampling.settings import Sampler
 from .commands.experiments import open_model
 from .drawing.inks import THEMES
 from .flags import THREADS, add_model_flags, add_sampler_flags, fields_from, sampler_from
-from .lessons.format import find_lesson
 from .parsing import Once, Parser, add_knob, add_version
 from .program import run_program
 from .state import saved
 from .state.session import OPENING_SAMPLER, opening_experiment
+from .state.workbench import Opening
 from .wording import remarks_on
-from .workbench import Opening
 
 EXAMPLES = """examples:
   llmlab-tui
@@ -46,7 +45,11 @@ def build_parser() -> Parser:
 def opening_from(args: Namespace) -> Opening:
     remarks: list[str] = []
     fields = fields_from(args, remarks.append)
-    lesson = None if args.lesson is None else find_lesson(args.lesson)
+    lesson = None
+    if args.lesson is not None:
+        from .lessons.format import find_lesson
+
+        lesson = find_lesson(args.lesson)
     if args.resume and args.model:
         raise LabError("--resume reopens the model that it saved. Leave out one of the two.")
     if args.resume:

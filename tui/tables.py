@@ -30,6 +30,6 @@ def to_csv(rows: Sequence[Mapping[str, object]]) -> str:
 
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerow(rows[0])
+    writer.writerow(map(cell, rows[0]))
     writer.writerows([cell(value) for value in row.values()] for row in rows)
     return output.getvalue()

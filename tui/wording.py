@@ -2,14 +2,17 @@
 
 from ..engine.generation.experiment import Experiment
 from ..engine.generation.run import Run
-from ..engine.models.corpus import Corpus
+from ..engine.models.characters import CharacterModel
+from ..engine.models.corpus import Corpus, tidy_question
 from ..engine.models.folder import Recipe
 from ..engine.models.model import Model
+from ..engine.sampling.chain import SamplingState, active_stages
+from ..engine.sampling.settings import Sampler
 from ..engine.training.history import Exam, History
 from ..engine.transformer.config import Head
 from ..engine.transformer.sites import positions_name, site_names
 from ..engine.transformer.weights import count_parameters
-from .text import counted
+from .text import counted, quoted
 
 
 def how_it_stopped(run: Run) -> str:
@@ -20,6 +23,22 @@ def how_it_stopped(run: Run) -> str:
         "context": f"the window of {model.context:,} is full",
         None: "stopped",
     }[run.stop]
+
+
+def unlearnt_remark(run: Run) -> str:
+    """A small model answers any question with confidence, so say when it was never taught this one."""
+    model = run.experiment.model
+    if not isinstance(model, CharacterModel) or not model.corpus.pairs:
+        return ""
+    if tidy_question(run.experiment.prompt) in model.corpus.replies:
+        return ""
+    source = next((question for question, replies in model.corpus.replies.items() if run.text in replies), None)
+    answer = "The answer is made up." if source is None else f"This is its answer to {quoted(source)}."
+    return f"It never learnt this question. {answer}"
+
+
+def chain_text(sampler: Sampler) -> str:
+    return " → ".join([*active_stages(sampler, SamplingState()), "draw"]).replace("greedy → draw", "greedy")
 
 
 def remarks_on(model: Model, fingerprint: str | None = None) -> list[str]:

@@ -98,19 +98,14 @@ class Step:
 
     def top(self, count: int = 5) -> list[Candidate]:
         """The model's likeliest tokens, and after them the one that was taken if it is not among them."""
-        logits, model, final = self.trace.logits, self.trace.p_model, self.trace.p_final
-        ids = [int(i) for i in ranked(logits, count) if logits[i] > -np.inf or i == self.id]
-        return [
-            Candidate(
-                i,
-                self.model.label(i),
-                float(logits[i]),
-                float(model[i]),
-                float(final[i]),
-                self.trace.cut_by(i),
-            )
-            for i in dict.fromkeys([*ids, self.id])
-        ]
+        logits = self.trace.logits
+        ids = [int(token) for token in ranked(logits, count) if logits[token] > -np.inf]
+        return [self.candidate(token) for token in dict.fromkeys([*ids, self.id])]
+
+    def candidate(self, token: int) -> Candidate:
+        trace = self.trace
+        figures = float(trace.logits[token]), float(trace.p_model[token]), float(trace.p_final[token])
+        return Candidate(token, self.model.label(token), *figures, trace.cut_by(token))
 
     def rest(self, listed: Sequence[Candidate]) -> tuple[int, float, float]:
         """How many possible tokens are not listed, and their mass before and after the sampler."""

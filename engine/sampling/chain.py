@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from .ranking import ranked
 from .settings import ORDERS, Sampler
 
 Stage = Callable[[Floats], Floats]
+PENALTIES = ("repeat", "frequency", "presence", "DRY")
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ def active_stages(s: Sampler, state: SamplingState) -> dict[str, Stage]:
     return chain
 
 
+def _read_only(values: Floats) -> Floats:
+    values.flags.writeable = False
+    return values
+
+
 @dataclass(frozen=True, eq=False)
 class Trace:
     """One passage through the chain."""
@@ -92,18 +99,32 @@ class Trace:
     def drawn(self) -> int:
         return draw(self.final_logits, self.u)
 
-    @property
+    @cached_property
     def p_model(self) -> Floats:
-        return softmax(self.logits)
+        return _read_only(softmax(self.logits))
 
-    @property
+    @cached_property
     def p_final(self) -> Floats:
-        return softmax(self.final_logits)
+        return _read_only(softmax(self.final_logits))
 
     def survivors(self, count: int) -> list[tuple[int, float]]:
         """The likeliest tokens that can be drawn, with their probabilities, in the order of the draw."""
         final = self.p_final
         return [(int(i), float(final[i])) for i in ranked(self.final_logits, count) if final[i] > 0]
+
+    @property
+    def penalties(self) -> list[str]:
+        """The stages that came before any cut or temperature."""
+        return [name for name in self.stages if name in PENALTIES]
+
+    @property
+    def penalised(self) -> Floats:
+        return self.stages[["model", *self.penalties][-1]]
+
+    def penalties_on(self, token: int) -> list[str]:
+        """Those that changed this token's logit."""
+        steps = pairwise(["model", *self.penalties])
+        return [name for before, name in steps if self.stages[name][token] != self.stages[before][token]]
 
     def cut_by(self, token: int) -> str | None:
         return next((name for name, logits in self.stages.items() if logits[token] == -np.inf), None)

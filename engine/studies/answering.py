@@ -92,11 +92,21 @@ def loop_cure(model: CharacterModel) -> Work[Table]:
     return Table(rows, cases, finding, dict.fromkeys(fields, "{:.1f}"), ("looped", "correct"), total)
 
 
+def _halves(question: str) -> tuple[str, str]:
+    """Cut before a word, if it has several."""
+    spaces = [index for index, character in enumerate(question) if character == " "]
+    middle = spaces[len(spaces) // 2] if spaces else len(question) // 2
+    return question[:middle], question[middle:]
+
+
 def unseen_questions(model: CharacterModel) -> list[str]:
-    """Bundled ones that fit the alphabet, and then the halves of known questions, crossed over."""
+    """The halves of known questions, crossed over. A bundled model gets questions that were written for it first."""
     known = list(model.corpus.replies)
-    written = (ASSETS / "corpora" / "unseen.txt").read_text("utf-8").splitlines()
-    crossed = [a[: len(a) // 2] + b[len(b) // 2 :] for a, b in zip(known, known[::-1], strict=True)]
+    written = (ASSETS / "corpora" / "unseen.txt").read_text("utf-8").splitlines() if model.address.is_bundled else []
+    pairs = [
+        (first, second) for shift in range(1, 4) for first, second in zip(known, known[shift:] + known, strict=False)
+    ]
+    crossed = [_halves(first)[0] + _halves(second)[1] for first, second in pairs]
     usable: list[str] = []
     for question in dict.fromkeys(" ".join(text.split()) for text in written + crossed):
         try:

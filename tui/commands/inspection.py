@@ -18,10 +18,21 @@ from .experiments import experiment_from, model_from, required_fields
 from .output import meter, print_json, print_table, remark, wait_for
 
 
+def _check_ids(args: Namespace, model: TransformerModel) -> None:
+    if args.after or args.target is not None:
+        raise LabError("--ids gives the text and the target, so leave out --after and --target.")
+    if max(args.ids) >= model.vocabulary or len(args.ids) > model.context + 1:
+        raise LabError(f"{model.name} has the ids 0 to {model.vocabulary - 1}, and a window of {model.context:,}.")
+
+
 def _step_from(args: Namespace, what: str) -> tuple[TransformerModel, Context, int]:
     """The model, the text so far, and the token to follow."""
     experiment = experiment_from(args)
     model = needs_transformer(experiment.model, what)
+    if args.ids:
+        _check_ids(args, model)
+        experiment.edits.check_reach(len(args.ids) - 1, wholly=False)
+        return model, Context(args.ids[:-1], experiment.edits), args.ids[-1]
     tokens = model.read(experiment.prompt, replace(experiment.framing, after="".join(args.after))).ids
     experiment.edits.check_reach(len(tokens))
     context = Context(tokens, experiment.edits)
@@ -31,7 +42,7 @@ def _step_from(args: Namespace, what: str) -> tuple[TransformerModel, Context, i
 
 
 def heads(args: Namespace) -> None:
-    if args.versus is not None and args.target is None:
+    if args.versus is not None and args.target is None and not args.ids:
         raise LabError("--versus needs a --target to be set against.")
     model, context, token = _step_from(args, "heads")
     target = Target(token, None if args.versus is None else single_token(model, args.versus))

@@ -7,8 +7,8 @@ from pathlib import Path
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
-from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags
-from ..parsing import Once, Parser, add_knob, add_version
+from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags, parse_ids
+from ..parsing import Once, Parser, add_knob, add_version, checked
 from ..program import run_program
 
 TOP = Knob("top", "top", 0, 10**6, (), "how many of the likeliest tokens to list", whole=True)
@@ -91,6 +91,9 @@ def _add_own_flags(sub: dict[str, Parser]) -> None:
             "--target", action=Once, metavar="TEXT", help="the token to follow (default: the likeliest)"
         )
         sub[name].add_argument("--after", action="append", metavar="TEXT", default=[], help="the answer so far")
+        sub[name].add_argument(
+            "--ids", action=Once, type=checked(parse_ids), help="exact token ids from the start; the last is the target"
+        )
         add_knob(sub[name], TOP, default=12 if name == "heads" else 5)
 
     names = "question-share, ablation, copying, blindfold, loop-cure, unseen, sum-order, induction or redundancy"

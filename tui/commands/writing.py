@@ -11,7 +11,7 @@ from ...engine.generation.run import Run
 from ...engine.sampling.settings import parse_sampler
 from ...engine.studies.grid import USUAL_SETTINGS, grid
 from ..text import percent, token_text, visible, visible_lines
-from ..wording import how_it_stopped
+from ..wording import how_it_stopped, unlearnt_remark
 from .experiments import experiment_from
 from .output import meter, print_json, print_table, remark, status_line, wait_for
 
@@ -29,6 +29,7 @@ def generate(args: Namespace) -> None:
         _print_attention(run)
     if run.stop != "end":
         remark(how_it_stopped(run))
+    remark(unlearnt_remark(run))
 
 
 def _print_as_written(experiment: Experiment) -> Run:
@@ -52,6 +53,8 @@ def _print_steps(run: Run, count: int) -> None:
         for place, c in enumerate(step.top(count)):
             name = ("> " if c.id == step.id else "  ") + token_text(c.text)
             final = f"cut by {c.cut_by}" if c.cut_by else meter(c.p_final)
+            if penalties := " and ".join(step.trace.penalties_on(c.id)):
+                final += f" ({penalties} penalty: logit {step.trace.penalised[c.id]:.2f})"
             figures = str(c.id), f"{c.logit:.2f}", percent(c.p_model), percent(c.p_final)
             rows.append(["" if place else str(index), name, *figures, final])
     print()

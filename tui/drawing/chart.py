@@ -1,70 +1,91 @@
-"""Curves on axes, in box-drawing characters, which every font has."""
+"""Curves as stacked areas on labelled axes. Block characters, which every font has, give eight steps to a row."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from itertools import groupby
 
-from .marks import column
+import numpy as np
+
+from ...engine.arrays import Floats
+from .marks import COLUMNS
 from .rows import Row, Span, clamp
 
 AXIS_WIDTH = 5
+HATCHING = "█▒▓░▒▓"  # for each area, where there are not enough colours to fill them
 
 
-@dataclass(frozen=True)
-class Curve:
-    values: Sequence[float]  # one for each column; it may stop short
-    ink: str
-    dashed: bool = False
-    filled: bool = False  # as an area, which shows eight times finer steps than a line
+class Chart:
+    def __init__(self, width: int, height: int, right: float, top: float, solid: bool) -> None:
+        """The axes run from 0 to `right` and to `top`. Two rows go to the x axis, and one to the y axis' title."""
+        self.columns, self.lines = width - AXIS_WIDTH, max(height - 3, 2)
+        self.right, self.top, self._solid = right, top, solid
+        self.xs = np.linspace(0, right, self.columns)  # the value at each column
+        # From the bottom up: each cell's glyph, its ink, and the ink of whatever fills most of it.
+        self._cells = [[(" ", "", "")] * self.columns for _ in range(self.lines)]
 
+    def fill(self, areas: Mapping[int, Floats]) -> None:
+        """Stack areas from the bottom. Each has a colour's number, and a height for every column or the first ones."""
+        colours = [*areas, None]
+        for x, heights in enumerate(np.transpose(list(areas.values()))):
+            edges = (np.cumsum(heights) / self.top * self.lines * 8).round()  # in eighths of a row
+            owners = np.searchsorted(edges, np.arange(self.lines * 8), side="right").reshape(self.lines, 8).tolist()
+            for y, eighths in enumerate(owners):
+                self._cells[y][x] = self._cell([colours[owner] for owner in eighths])
 
-def plot_width(width: int) -> int:
-    return width - AXIS_WIDTH
+    def _cell(self, eighths: list[int | None]) -> tuple[str, str, str]:
+        """Given the area that each eighth of a cell lies in, from the bottom."""
+        lowest, middle, highest = eighths[0], eighths[4], eighths[-1]
+        ground = "" if middle is None else f"on-area{middle}"
+        if lowest is None:
+            return " ", "", ""
+        if highest is None:
+            return COLUMNS[eighths.index(None)], f"area{lowest}", ground
+        if not self._solid:
+            return HATCHING[(middle or 0)], f"area{(middle or 0)}", ground
+        if lowest == highest:
+            return " ", ground, ground
+        return COLUMNS[8 - eighths.count(highest)], f"area{lowest} on-area{highest}", ground
 
+    def write(self, x: float, y: float, text: str, ink: str) -> None:
+        """Centred on a point."""
+        first = clamp(self._column(x) - len(text) // 2, 0, self.columns - len(text))
+        for column, glyph in enumerate(text[: self.columns], first):
+            self._put(column, self._line(y), glyph, ink)
 
-def chart(
-    curves: Sequence[Curve],
-    width: int,
-    height: int,
-    top: float,
-    form: str,
-    ticks: dict[int, str],
-    marker: int | None = None,
-    point: tuple[int, float] | None = None,
-) -> list[Row]:
-    """The y axis runs from 0 to `top`. `ticks` labels columns, and `marker` rules one. Later curves lie on top."""
-    columns, lines = plot_width(width), max(height - 2, 2)
-    grid = [[(" ", "")] * columns for _ in range(lines)]
+    def rule_across(self, y: float, ink: str) -> None:
+        for column in range(self.columns):
+            self._put(column, self._line(y), "╌", ink)
 
-    def level(value: float) -> int:
-        return clamp(int(value / top * lines), 0, lines - 1)
+    def rule_down(self, x: float, ink: str) -> None:
+        for line in range(self.lines):
+            self._put(self._column(x), line, "│", ink)
 
-    for curve in curves:
-        if curve.filled:
-            for x, value in enumerate(curve.values[:columns]):
-                for y, glyph in enumerate(column(value / top, lines)[::-1].rstrip()):
-                    grid[y][x] = (glyph, curve.ink)
-            continue
-        levels = [level(value) for value in curve.values[:columns]]
-        for x, (before, now) in enumerate(zip(levels[:1] + levels, levels, strict=False)):
-            for y in range(min(before, now), max(before, now)):
-                grid[y][x] = ("│", curve.ink)
-            grid[before][x] = ("╮" if now < before else "╯", curve.ink)
-            flat = "╌" if curve.dashed else "─"
-            grid[now][x] = (flat if now == before else "╰" if now < before else "╭", curve.ink)
-    if marker is not None and 0 <= marker < columns:
-        for line in grid:
-            line[marker] = ("┊" if line[marker][0] == " " else line[marker][0], "mark")
-    if point:
-        grid[level(point[1])][clamp(point[0], 0, columns - 1)] = ("●", "bold")
-    rows: list[Row] = []
-    for y in reversed(range(lines)):
-        labelled = y in (0, lines - 1, (lines - 1) / 2)
-        label = form.format(top * y / (lines - 1)) if labelled else ""
-        runs = [Span("".join(glyph for glyph, _ in run), ink) for ink, run in groupby(grid[y], lambda cell: cell[1])]
-        rows.append([Span(label.rjust(AXIS_WIDTH - 1), "dim"), Span("┤" if labelled else "│", "line"), *runs])
-    axis, labels = "".join("┬" if x in ticks else "─" for x in range(columns)), ""
-    for x, label in sorted(ticks.items()):
-        start = min(AXIS_WIDTH + x - (len(label) - 1) // 2, width - len(label))
-        labels = labels.ljust(start) + label if start > len(labels) else labels
-    return [*rows, [Span(" " * (AXIS_WIDTH - 1) + "╰" + axis, "line")], [Span(labels, "dim")]]
+    def _put(self, column: int, line: int, glyph: str, ink: str) -> None:
+        ground = self._cells[line][column][2]
+        self._cells[line][column] = glyph, f"{ink} {ground}", ground
+
+    def _column(self, x: float) -> int:
+        return clamp(round(x / self.right * (self.columns - 1)), 0, self.columns - 1)
+
+    def _line(self, y: float) -> int:
+        return clamp(int(y / self.top * self.lines), 0, self.lines - 1)
+
+    def rows(self, x_title: str, x_ticks: dict[float, str], y_title: Row, y_ticks: dict[float, str]) -> list[Row]:
+        labels = {self._line(y): label for y, label in y_ticks.items()}
+        rows = [y_title]
+        for line in reversed(range(self.lines)):
+            runs = groupby(self._cells[line], lambda cell: cell[1])
+            plot = [Span("".join(cell[0] for cell in run), ink) for ink, run in runs]
+            label = Span(labels.get(line, "").rjust(AXIS_WIDTH - 1), "dim")
+            rows.append([label, Span("┤" if line in labels else "│", "line"), *plot])
+        return rows + self._x_axis(x_title, {self._column(x): label for x, label in x_ticks.items()})
+
+    def _x_axis(self, title: str, ticks: dict[int, str]) -> list[Row]:
+        rule = "".join("┬" if column in ticks else "─" for column in range(self.columns))
+        labels = ""
+        for column, label in sorted(ticks.items()):
+            start = AXIS_WIDTH + min(column - (len(label) - 1) // 2, self.columns - len(label))
+            if start > len(labels):
+                labels = labels.ljust(start) + label
+        title_start = max(self.columns - len(title) - 3, 0)
+        axis = [Span(" " * (AXIS_WIDTH - 1) + "╰" + rule[:title_start], "line"), Span(f" {title} ", "dim")]
+        return [[*axis, Span(rule[-1], "line")], [Span(labels, "dim")]]

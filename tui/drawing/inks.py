@@ -1,66 +1,94 @@
 """What each ink looks like: in 256 colours, dark and light, in 16, and with none.
 
-Heat runs from blue to yellow (on white, to dark orange), which colour-blind eyes can follow. Glyphs carry
-every meaning too.
+Heat runs from blue to yellow (on white, to dark orange), which colour-blind eyes can follow. Glyphs carry every
+meaning too: a heat map's cell is a hatching glyph, which 256 colours draw in its own background and so make solid.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from rich.style import Style
 
 LEVELS = 8
 SERIES = 6
-THEMES = ("dark", "light")
+THEMES = ("dark", "light")  # those that a user can choose. A terminal with fewer colours gets "basic" or "none"
+
+_ROLES = ("paper", "text", "soft", "dim", "faint", "line", "band", "accent", "mark", "bad", "good")
+ROLE_COLOURS = {
+    "dark": dict(zip(_ROLES, (234, 254, 250, 246, 243, 239, 237, 75, 221, 209, 79), strict=True)),
+    "light": dict(zip(_ROLES, (231, 234, 238, 242, 245, 249, 254, 25, 130, 160, 29), strict=True)),
+}
+_SCALES = {
+    "dark": {
+        "heat": (61, 68, 74, 80, 115, 150, 186, 222),
+        "tint": (236, 237, 24, 24, 25, 26, 27),
+        "doubt": (230, 229, 222, 216, 215, 209, 203),
+        "series": (75, 215, 79, 176, 228, 147),
+        "area": (25, 130, 29, 90, 100, 61),
+        "cell": (235, 237, 24, 31, 37, 78, 149, 227),
+        "plus": (235, 237, 24, 25, 32, 39, 81, 159),
+        "minus": (235, 237, 94, 130, 166, 208, 215, 223),
+    },
+    "light": {
+        "heat": (103, 67, 32, 26, 61, 97, 131, 166),
+        "tint": (255, 195, 189, 153, 153, 117, 75),
+        "doubt": (58, 94, 94, 130, 130, 166, 160),
+        "series": (26, 166, 29, 127, 100, 61),
+        "area": (153, 223, 158, 219, 187, 189),
+        "cell": (255, 195, 153, 117, 75, 32, 25, 18),
+        "plus": (255, 195, 153, 117, 75, 33, 26, 19),
+        "minus": (255, 230, 223, 216, 215, 208, 166, 130),
+    },
+}
+_PLAIN = {"bold": "bold", "under": "underline", "cursor": "bold reverse", "tab": "bold reverse"}
 
 
-def _numbered(name: str, styles: list[str]) -> dict[str, str]:
+def _numbered(name: str, styles: Iterable[str]) -> dict[str, str]:
     return {f"{name}{index}": style for index, style in enumerate(styles)}
 
 
-def _indexed(
-    roles: dict[str, int], heat: list[int], tint: list[int], doubt: list[int], series: list[int]
-) -> dict[str, str]:
-    colour = {role: f"color({number})" for role, number in roles.items()}
+def _in_256_colours(theme: str) -> dict[str, str]:
+    role = {name: f"color({number})" for name, number in ROLE_COLOURS[theme].items()}
+    scale = {name: [f"color({number})" for number in numbers] for name, numbers in _SCALES[theme].items()}
     return {
-        **colour,
-        "": f"{colour['text']} on {colour['paper']}",
-        "band": f"on {colour['band']}",
-        "cursor": f"bold {colour['paper']} on {colour['mark']}",
-        "tab": f"bold {colour['paper']} on {colour['accent']}",
-        **_numbered("heat", [f"color({number})" for number in heat]),
-        **_numbered("tint", ["none", *(f"{colour['text']} on color({number})" for number in tint)]),
-        **_numbered("doubt", ["none", *(f"color({number})" for number in doubt)]),
-        **_numbered("series", [f"color({number})" for number in series]),
+        **_PLAIN,
+        **role,
+        "": f"{role['text']} on {role['paper']}",
+        "band": f"on {role['band']}",
+        "cursor": f"bold {role['paper']} on {role['mark']}",
+        "tab": f"bold {role['paper']} on {role['accent']}",
+        "target": f"bold underline {role['text']} on {scale['tint'][-2]}",
+        **_numbered("heat", scale["heat"]),
+        **_numbered("tint", ["none", *(f"{role['text']} on {colour}" for colour in scale["tint"])]),
+        **_numbered("doubt", ["none", *scale["doubt"]]),
+        **_numbered("series", scale["series"]),
+        **_numbered("area", scale["area"]),
+        **_numbered("on-area", [f"on {colour}" for colour in scale["area"]]),
+        **_numbered("cell", [f"{colour} on {colour}" for colour in scale["cell"]]),
+        **_numbered("plus", [f"{colour} on {colour}" for colour in scale["plus"]]),
+        **_numbered("minus", [f"{role['paper']} on {colour}" for colour in scale["minus"]]),
     }
 
 
-_ROLES = ("paper", "text", "soft", "dim", "faint", "line", "band", "accent", "mark", "bad", "good")
-_PLAIN = {"bold": "bold", "under": "underline", "cursor": "bold reverse", "tab": "bold reverse"}
+_BASIC_HEAT = ["none", "cyan", "cyan", "green", "green", "yellow", "yellow", "yellow"]
+_BASIC_SERIES = ["cyan", "yellow", "green", "magenta", "red", "blue"]
 PALETTES = {
-    "dark": _PLAIN | _indexed(
-        dict(zip(_ROLES, (234, 254, 250, 246, 243, 239, 237, 75, 221, 209, 79), strict=True)),
-        heat=[61, 68, 74, 80, 115, 150, 186, 222],
-        tint=[236, 237, 24, 24, 25, 26, 27],
-        doubt=[230, 229, 222, 216, 215, 209, 203],
-        series=[75, 215, 79, 176, 228, 147],
-    ),
-    "light": _PLAIN | _indexed(
-        dict(zip(_ROLES, (231, 234, 238, 242, 245, 249, 254, 25, 130, 160, 29), strict=True)),
-        heat=[103, 67, 32, 26, 61, 97, 131, 166],
-        tint=[255, 195, 189, 153, 153, 117, 75],
-        doubt=[58, 94, 94, 130, 130, 166, 160],
-        series=[26, 166, 29, 127, 100, 61],
-    ),
+    **{theme: _in_256_colours(theme) for theme in THEMES},
     "basic": _PLAIN | {
         # No grey: terminals with eight colours, and some themes, show it as the background.
         "band": "bold", "accent": "cyan", "mark": "yellow", "bad": "red", "good": "green",
-        **_numbered("heat", ["none", "cyan", "cyan", "green", "green", "yellow", "yellow", "yellow"]),
+        "target": "bold underline white on blue",
+        **_numbered("heat", _BASIC_HEAT),
+        **_numbered("cell", _BASIC_HEAT),
         **_numbered("tint", ["none"] * 2 + ["underline"] * 2 + ["white on blue"] * 2 + ["black on cyan"] * 2),
         **_numbered("doubt", ["none"] * 2 + ["yellow"] * 3 + ["red"] * 3),
-        **_numbered("series", ["cyan", "yellow", "green", "magenta", "red", "blue"]),
+        **_numbered("series", _BASIC_SERIES),
+        **_numbered("area", _BASIC_SERIES),
+        **_numbered("plus", ["none"] + ["cyan"] * 7),
+        **_numbered("minus", ["none"] + ["yellow"] * 7),
     },
     "none": _PLAIN | {
-        "band": "bold", "mark": "bold", "bad": "bold",
+        "band": "bold", "mark": "bold", "bad": "bold", "target": "bold underline",
         **_numbered("tint", ["none"] * 2 + ["underline"] * 3 + ["bold underline"] * 3),
         **_numbered("doubt", ["none"] * 3 + ["bold"] * 5),
     },
@@ -68,10 +96,10 @@ PALETTES = {
 
 
 @lru_cache(maxsize=2048)
-def style_of(ink: str, palette: str) -> Style:
+def style_of(ink: str, palette: str, on_paper: bool = True) -> Style:
     """An ink is one or more names apart by spaces, the later on top."""
-    styles = PALETTES[palette]
-    return Style.combine(Style.parse(styles.get(name, "none")) for name in ("", *ink.split()))
+    names = ["" if on_paper else "nothing", *ink.split()]
+    return Style.combine(Style.parse(PALETTES[palette].get(name, "none")) for name in names)
 
 
 def level(fraction: float) -> int:

@@ -1,7 +1,8 @@
-"""A screen is a list of rows, and a row is a list of spans."""
+"""A pane's content is a list of rows, and a row is a list of spans."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells, split_text
 
@@ -10,14 +11,21 @@ from ..text import reserving, visible
 Click = Callable[[], object]
 
 
+@lru_cache(maxsize=8192)
+def _harmless(text: str) -> tuple[str, int]:
+    """With its width in cells. A frame has thousands of spans, and nearly all were in the last one too."""
+    text = reserving(visible(text, attached=True))
+    return text, cell_len(text)
+
+
 class Span:
     """Text in one ink. It is made `visible` here, so nothing that is drawn can act on the terminal."""
 
     __slots__ = ("click", "ink", "text", "width")
 
     def __init__(self, text: str, ink: str = "", click: Click | None = None) -> None:
-        self.text, self.ink, self.click = reserving(visible(text, attached=True)), ink, click
-        self.width = len(self.text) if self.text.isascii() else cell_len(self.text)
+        self.text, self.width = _harmless(text)
+        self.ink, self.click = ink, click
 
 
 Row = list[Span]
@@ -65,7 +73,8 @@ def inked(row: Row, ink: str) -> Row:
 
 def choice(row: Row, width: int, selected: bool, click: Click | None = None) -> Row:
     """One line of a list."""
-    return [Span(span.text, "band " * selected + span.ink, span.click or click) for span in fit(row, width)]
+    under = "band " if selected else ""
+    return [Span(span.text, under + span.ink, span.click or click) for span in fit(row, width)]
 
 
 def wrap(text: str | Row, width: int, ink: str = "") -> list[Row]:
@@ -93,11 +102,12 @@ def beside(*blocks: Sequence[Row]) -> list[Row]:
     return [[span for part in parts for span in part] for parts in zip(*blocks, strict=True)]
 
 
-def overlay(base: list[Row], block: Sequence[Row], x: int, y: int) -> list[Row]:
-    rows = list(base)
-    for at, row in enumerate(block[: len(base) - y], y):
-        rows[at] = split(base[at], x)[0] + row + split(base[at], x + width_of(row))[1]
-    return rows
+def click_at(row: Row, x: int) -> Click | None:
+    for span in row:
+        x -= span.width
+        if x < 0:
+            return span.click
+    return None
 
 
 def window(count: int, room: int, selected: int) -> range:

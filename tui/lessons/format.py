@@ -13,12 +13,12 @@ from ...engine.sampling.bench import parse_scores
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.studies.catalog import STUDIES
 from ...engine.transformer.sites import parse_sites
-from ..keys import ALL, action_for
-from ..lab.view import MAPS
+from ..keys import SCREENS, action_for
+from ..state.lab_view import MAPS
 from .figures import FIGURES
 
 CHOICES = {
-    "screen": ALL,
+    "screen": SCREENS,
     "pane": ("stream", "strips", "bars", "heads", "knobs", "lens", "grid", "table"),
     "study": tuple(STUDIES),
     "map": MAPS,

@@ -71,6 +71,15 @@ def read(path: Path) -> tuple[Stored, Fields]:
     raise LabError(f"{path} is damaged, or from a newer llmlab.")
 
 
+def sessions() -> list[tuple[Stored, Fields]]:
+    """All that can be read, newest first."""
+    readable = []
+    for path in session_files():
+        with suppress(LabError):
+            readable.append(read(path))
+    return readable
+
+
 def _stored_in(path: Path) -> Stored | None:
     with suppress(LabError):
         return read(path)[0]

@@ -15,8 +15,8 @@ from ...engine.models.characters import CharacterModel
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler
 from ..wording import remarks_on
-from .computer import Receiver
-from .desk import Desk
+from .compute import Receiver
+from .frontend import Frontend
 from .saved import Stored
 
 UNDO_DEPTH = 200
@@ -43,13 +43,13 @@ def _writing(experiment: Experiment) -> Generator[Run, None, Run]:
 
 
 class Session:
-    def __init__(self, desk: Desk, experiment: Experiment) -> None:
-        self._desk = desk
+    def __init__(self, frontend: Frontend, experiment: Experiment) -> None:
+        self.frontend = frontend
         self.experiment = experiment
         self.run = Run(experiment)  # it may lag behind the experiment for a moment
         self.before: Run | None = None  # the last finished run of the same prompt
         self.on_change: Callable[[], object] = tuple
-        self.on_new_model: Callable[[], object] = tuple
+        self.on_new_model: list[Callable[[], object]] = []  # each lets go of the last one
         self._stopped: tuple[int, int | None] | None = None  # the limit that a stop set, and the one before
         self._past: deque[Stored] = deque(maxlen=UNDO_DEPTH)
         self._future: list[Stored] = []
@@ -61,7 +61,7 @@ class Session:
 
     @property
     def writing(self) -> bool:
-        return self._desk.computer.busy_with("answer")
+        return self.frontend.compute.busy_with("answer")
 
     def change(self, **fields: Any) -> None:
         self.adopt(self.experiment.having(**fields))
@@ -88,9 +88,9 @@ class Session:
 
     def abandon(self) -> None:
         """Stop before the first token, as while a long prompt is read."""
-        self._desk.computer.cancel("answer")
+        self.frontend.compute.cancel("answer")
         self.run = Run(self.experiment)
-        self._desk.say("Stopped. s goes on, u goes back.")
+        self.frontend.say("Stopped. s goes on, u goes back.")
 
     def restart(self) -> None:
         self._start(self.experiment, patience_with(self.model))
@@ -103,7 +103,7 @@ class Session:
 
     def _travel(self, source: deque[Stored] | list[Stored], trail: deque[Stored] | list[Stored], verb: str) -> None:
         if not source:
-            self._desk.say(f"Nothing to {verb}.")
+            self.frontend.say(f"Nothing to {verb}.")
             return
 
         stored = source[-1]
@@ -123,7 +123,7 @@ class Session:
 
         def skip(error: Exception) -> None:
             take_entry()
-            self._desk.fail(LabError(f"That step is skipped. {error}") if isinstance(error, LabError) else error)
+            self.frontend.fail(LabError(f"That step is skipped. {error}") if isinstance(error, LabError) else error)
 
         try:
             self.with_model(stored.address, arrive, skip)
@@ -136,7 +136,7 @@ class Session:
 
     def _remark(self, *remarks: str) -> None:
         if any(remarks):
-            self._desk.say(" ".join(remarks))
+            self.frontend.say(" ".join(remarks))
 
     def with_model(self, address: Address, then: Callable[[Model], object], on_error: Receiver | None = None) -> None:
         """Open a model behind a progress box. If that fails or is cancelled, nothing changes."""
@@ -153,7 +153,7 @@ class Session:
             self.with_model(address, self.switch_model)
 
     def _load(self, address: Address, then: Callable[[Model], object], on_error: Receiver | None = None) -> None:
-        self._desk.wait_for(f"Opening {public_name(str(address))}", loading(address), then, on_error)
+        self.frontend.wait_for(f"Opening {public_name(str(address))}", loading(address), then, on_error)
 
     def switch_model(self, model: Model) -> None:
         """The sampler stays. So does the prompt, between models that take the same kind."""
@@ -192,10 +192,11 @@ class Session:
             self.before = self.run
         was, self.experiment = self.experiment, experiment
         if was.model is not experiment.model:
-            self.on_new_model()
+            for forget in self.on_new_model:
+                forget()
         if experiment.encoded.remark and (experiment is was or experiment.encoded != was.encoded):
             self._remark(experiment.encoded.remark)
-        self._desk.work("answer", _writing(experiment), self._show, self._show, self._failed, patience)
+        self.frontend.compute.submit("answer", _writing(experiment), self._show, self._show, self._failed, patience)
         self.on_change()
 
     def _show(self, run: Run) -> None:
@@ -205,4 +206,4 @@ class Session:
 
     def _failed(self, error: Exception) -> None:
         self.run = Run(self.experiment)
-        self._desk.fail(error)
+        self.frontend.fail(error)

@@ -1,13 +1,14 @@
 """Textual's terminal driver, made to survive stray bytes and a terminal that goes away."""
 
-import codecs
 import os
 import select
 import signal
+import time
 from contextlib import suppress
 
-from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
+
+from .reading import ESCAPE_SECONDS, InputReader
 
 
 class _Forgiving:
@@ -35,21 +36,25 @@ class SturdyDriver(LinuxDriver):
         super().start_application_mode()  # type: ignore[no-untyped-call]
 
     def _enable_mouse_support(self) -> None:
-        """Clicks and the wheel only. Reports of every movement would load a slow link for nothing."""
-        self.write("\x1b[?1000h\x1b[?1006h")
+        """Clicks, drags and the wheel. Reports of every movement would load a slow link for nothing."""
+        self.write("\x1b[?1000h\x1b[?1002h\x1b[?1006h")
+
+    def _disable_mouse_support(self) -> None:
+        self.write("\x1b[?1002l")
+        super()._disable_mouse_support()
+
+    def _query_in_band_window_resize(self) -> None:
+        """A terminal that has this would be asked to report the mouse in pixels, and cells are enough."""
 
     def run_input_thread(self) -> None:
-        parser, decoder = XTermParser(), codecs.getincrementaldecoder("utf-8")("ignore")
+        reader = InputReader()
         while not self.exit_event.is_set():
-            messages = []
-            if select.select([self.fileno], [], [], 0.05)[0]:
-                data = b""
+            data = b""
+            if select.select([self.fileno], [], [], ESCAPE_SECONDS)[0]:
                 with suppress(OSError):
-                    data = os.read(self.fileno, 4096)
+                    data = os.read(self.fileno, 65536)
                 if not data:  # the link dropped, whether or not a SIGHUP says so
                     os.kill(os.getpid(), signal.SIGHUP)
                     return
-                if text := decoder.decode(data):
-                    messages = list(parser.feed(text))
-            for message in (*messages, *parser.tick()):
+            for message in reader.feed(data, time.monotonic()):
                 self.process_message(message)

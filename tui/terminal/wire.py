@@ -5,8 +5,10 @@ Textual repaints whole regions without comparing them with the screen, which a s
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 
 from rich.cells import cell_len, split_graphemes
+from rich.color import Color, ColorSystem
 from rich.segment import Segment
 from rich.style import Style
 
@@ -18,17 +20,30 @@ PLAIN_PEN = ("", "39", "49")
 # Beyond Latin, Cyrillic and the signs drawn here, terminals disagree on how wide a character is.
 DOUBTFUL = re.compile("[^\x20-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u22ff\u2500-\u25fc]")
 ASCII = str.maketrans(
-    "╭╮╰╯┏┓┗┛┤┬┼├─━╌│┃┊▏▎▍▌▋▊▉█▁▂▃▄▅▆▇░▒▓·●○▸▲▾↑↓←→↵×…−∅◌‹›≈✓✗",
-    "++++++++++++-=-|#:   ||###_..--==:+*.*o>^v^v<>$x~-0o<>~vx",
+    "╭╮╰╯┏┓┗┛└┤┬┼├─━╌╸╺│┃┊▏▎▍▌▋▊▉█▁▂▃▄▅▆▇░▒▓·●○▸▲▾↑↓←→↵×…−≡∅◌‹›≈✓✗■\xa0",
+    "+++++++++++++-=-==|#:   ||###_..--=#:+*.*o>^v^v<>$x~-E0o<>~vx# ",
 )
+# The last line of defence, should a widget ever be given text that has not been through `visible`.
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+# Textual knows colours by their red, green and blue. Rich's way back to a number misses some of the greys.
+NUMBERS = {Color.from_ansi(number).get_truecolor(): number for number in range(16, 256)}
 
 
-def _pen(style: Style | None) -> Pen:
+def _colour_code(colour: Color | None, system: ColorSystem | None, foreground: bool) -> str:
+    if colour is None or system is None:
+        colour = Color.default()
+    elif colour.triplet in NUMBERS and system == ColorSystem.EIGHT_BIT:
+        colour = Color.from_ansi(NUMBERS[colour.triplet])
+    else:
+        colour = colour.downgrade(system)
+    return ";".join(colour.get_ansi_codes(foreground))
+
+
+def _pen(style: Style | None, system: ColorSystem | None) -> Pen:
     if style is None:
         return PLAIN_PEN
     attributes = ";".join(code for code, on in (("1", style.bold), ("4", style.underline), ("7", style.reverse)) if on)
-    front = ";".join(style.color.get_ansi_codes()) if style.color else "39"
-    return attributes, front, ";".join(style.bgcolor.get_ansi_codes(foreground=False)) if style.bgcolor else "49"
+    return attributes, _colour_code(style.color, system, True), _colour_code(style.bgcolor, system, False)
 
 
 def _cell_by_cell(text: str, x: int) -> str:
@@ -49,17 +64,21 @@ def in_ascii(text: str) -> str:
 
 
 class Wire:
-    def __init__(self, ascii_only: bool = False) -> None:
+    def __init__(self, colours: ColorSystem | None = ColorSystem.EIGHT_BIT, ascii_only: bool = False) -> None:
         self._ascii_only = ascii_only
-        self._pens: dict[Style | None, Pen] = {}
+        self._pen_of = lru_cache(4096)(partial(_pen, system=colours))
         self.reset()
 
     def reset(self) -> None:
         """Forget what the terminal shows, so that the next frame is sent whole."""
+        self._segments: list[list[Segment]] = []
         self._shown: list[list[Run]] = []
 
     def difference(self, frame: Sequence[Iterable[Segment]]) -> str:
-        rows = [self._runs(row) for row in frame]
+        segments = [list(row) for row in frame]
+        rows = [
+            self._shown[y] if [row] == self._segments[y : y + 1] else self._runs(row) for y, row in enumerate(segments)
+        ]
         output: list[str] = []
         pen = ("?", "", "")  # unknown, so that the first run sets everything
         for y, (row, old) in enumerate(zip(rows, self._shown + [[]] * len(rows), strict=False)):
@@ -77,15 +96,15 @@ class Wire:
                 doubtful = DOUBTFUL.search(text)
                 output.append(_cell_by_cell(text, x) if doubtful else text)
                 at = None if doubtful else x + len(text)
-        self._shown = rows
+        self._segments, self._shown = segments, rows
         return "".join([*output, "\x1b[0m"]) if output else ""
 
     def _runs(self, row: Iterable[Segment]) -> list[Run]:
         runs: list[Run] = []
         x = 0
         for text, style, _ in row:
-            pen = self._pens.get(style) or self._pens.setdefault(style, _pen(style))
-            runs.append((x, in_ascii(text) if self._ascii_only else text, pen))
+            text = text if text.isprintable() else CONTROLS.sub("", text)
+            runs.append((x, in_ascii(text) if self._ascii_only else text, self._pen_of(style)))
             x += cell_len(text)
         return runs
 

@@ -28,6 +28,6 @@ def check_fits(name: str, config: Config, weight_bytes: int, is_mapped: bool) ->
     ):
         if needed > free:
             raise LabError(
-                f"{name} is too large: it needs about {needed / 1e9:.1f} GB of {what}, "
-                f"and {free / 1e9:.1f} GB is available. Choose a smaller model."
+                f"{name} is too large: it needs about {needed / 1e9:,.2f} GB of {what}, "
+                f"and {free / 1e9:,.2f} GB is available. Choose a smaller model."
             )

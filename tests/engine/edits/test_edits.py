@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 
 from llmlab.engine import Experiment, Head, LabError, Patch, Sampler, Steer, generate, load
 from llmlab.engine.transformer.sites import parse_sites, site_names
-from llmlab.tui.export.shell import command_for
+from llmlab.tui.reports.commands import command_for
 from tests.support.app import using
 from tests.support.commands import as_json, llmlab
 from tests.support.paths import CHECKPOINTS, REFERENCE, SMOL
@@ -146,7 +146,7 @@ def test_heads_whose_writing_is_replaced_have_no_direct_effect():
 def test_the_command_and_the_saved_form_hold_every_edit():
     patches = [Patch("L1H1.q", "-one\ntwo"), Patch("L0.mlp@1", "the table")]
     experiment = Experiment(opened(MODEL), TEXTS["prompt"], max_tokens=4, **ALL_FOUR | {"patch": patches})
-    command = command_for(experiment, "llmlab generate --json")
+    command = command_for(experiment).adding("--json").text()
     result = json.loads(subprocess.run(["sh", "-c", command], capture_output=True, check=True).stdout)
     assert Experiment.from_dict(experiment.model, result["experiment"]) == experiment
     assert result["text"] == generate(experiment).text
@@ -155,7 +155,7 @@ def test_the_command_and_the_saved_form_hold_every_edit():
 async def test_the_lab_replays_a_blindfolded_answer_and_0_takes_the_blindfold_off():
     async with using() as user:
         await user.press("] ] down down down enter enter")
-        case = user.screens.studies.result().cases[0][0]
+        case = user.workbench.studies.result().cases[0][0]
         await user.press("enter")
         assert user.text == case.text and "the question hidden after 0" in user.screen
         await user.press("0")

@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 from llmlab.engine import Experiment, load
-from llmlab.tui.export.shell import command_for
+from llmlab.tui.reports.commands import command_for
 from tests.support.app import using
 from tests.support.commands import as_json, llmlab
 from tests.support.paths import CHECKPOINTS, REFERENCE, SMOL, copy_of
@@ -46,5 +46,5 @@ def test_an_experiment_holds_the_date_that_its_template_prints():
     (folder / "chat_template.jinja").write_text("{{ strftime_now('%d %b %Y') }}: {{ messages[0].content }}")
     model, before = load(folder), date.today().isoformat()
     assert Experiment(model, "hi", chat=True).date in (before, date.today().isoformat())
-    command = command_for(Experiment(model, "hi", chat=True, date="2001-02-03"))
+    command = command_for(Experiment(model, "hi", chat=True, date="2001-02-03")).text()
     assert model.decode(tuple(as_json(*shlex.split(command)[1:])["prompt_ids"])) == "03 Feb 2001: hi"

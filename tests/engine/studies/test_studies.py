@@ -11,7 +11,7 @@ from llmlab.engine.models.prediction import Context
 from llmlab.engine.studies.catalog import STUDIES, studying
 from llmlab.engine.studies.rounding import to_bfloat16
 from llmlab.engine.work import finish
-from tests.support.paths import CHECKPOINTS, REFERENCE
+from tests.support.paths import CHECKPOINTS, REFERENCE, ROOT, copy_of
 
 GREEDY = Sampler(temperature=0)
 FIELDS = {
@@ -101,3 +101,11 @@ def test_redundancy_is_the_change_of_the_loss(tiny):
     off = Experiment(tiny, "a", off="L1H0").edits
     intact, ablated = (finish(scoring(tiny, Context(tiny.reference, *how))).log_p.mean() for how in ((), (off,)))
     assert table("redundancy").rows[2]["loss_change"] == approx(intact - ablated, abs=1e-4)
+
+
+def test_the_unseen_questions_of_a_users_model_come_from_its_own_corpus():
+    model = load(copy_of(ROOT / "assets/models/tiny"))
+    known = {word for question in model.examples for word in question.split()}
+    questions = [row["question"] for row in finish(studying("unseen", model)).rows]
+    assert len(questions) == 12 and set(" ".join(questions).split()) <= known
+    assert not set(questions) & set(model.examples)

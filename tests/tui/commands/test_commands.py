@@ -13,7 +13,7 @@ from pytest import approx
 
 from llmlab.engine import Experiment, Sampler, generate, load
 from llmlab.tui.commands.main import COMMANDS
-from llmlab.tui.export.shell import command_for
+from llmlab.tui.reports.commands import command_for
 from llmlab.tui.tables import to_csv
 from tests.support.commands import as_json, llmlab
 from tests.support.paths import CHECKPOINTS, CORPORA
@@ -189,7 +189,7 @@ def test_the_commands_import_neither_textual_nor_what_only_real_models_need():
 def test_the_command_for_an_experiment_reproduces_it_in_a_real_shell(prompt, sampler, seed, switch):
     fields = {"off": "0.1,1.3", "ablate": "mean", "forced": {2: 70}, "max_tokens": 6, "chat": switch, "bos": True}
     experiment = Experiment(load(RANDOM), prompt, sampler, seed, **fields)
-    command = command_for(experiment, "llmlab generate --json")
+    command = command_for(experiment).adding("--json").text()
     result = json.loads(subprocess.run(["sh", "-c", command], capture_output=True, check=True).stdout)
     assert command.isprintable() and result["experiment"] == experiment.to_dict()
     assert tuple(step["id"] for step in result["steps"]) == generate(experiment).ids

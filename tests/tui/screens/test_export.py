@@ -1,10 +1,15 @@
 import csv
+import html
 import json
 import re
+import shlex
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.support.app import using
+import pytest
+
+from tests.support.app import LARGE, using
+from tests.support.commands import llmlab
 from tests.support.paths import CHECKPOINTS, ROOT, copy_of
 
 HOSTILE = "</script><b>[/]\x1b[2J"
@@ -89,3 +94,41 @@ async def test_no_export_of_any_screen_holds_the_path_of_a_model():
     exports = [path.read_text("utf-8") for path in Path().glob("llmlab*")]
     assert len(exports) == 14 and not any("private" in text for text in exports)
     assert json.loads(Path("llmlab.json").read_text())["experiment"]["model"] == "mine"
+
+
+@pytest.mark.parametrize(
+    ("keys", "finding", "command", "column"),
+    [
+        ("] ] down", "40 of 40 right with all heads", "llmlab study ablation tiny", "correct"),
+        ("] ] enter enter", "reads the question most", "llmlab study question-share tiny --answers", "note"),
+        ("2 g", "The strongest: L", "llmlab heads tiny 'name a planet' --after ' ' --target i --off L0H1", "ablation"),
+        ("l", "leads from L1 on", "llmlab lens tiny 'name a planet' --after ' ' --target s", "rank_target"),
+        ("home left left l", "leads from", "llmlab lens tiny 'name a planet' --ids ", "p_target"),
+        ("]", "Softmax gives coffee 65.9%", "llmlab probs '--logits=coffee 2.0, tea 1.0, water 0.1'", "draws"),
+        ("] g", "1 text from 3 seeds", "llmlab compare tiny 'name a planet' --seed 78 --setting", "looped"),
+        ("[", "40 of 40 right", "llmlab info tiny", "loss"),
+    ],
+)
+async def test_export_is_what_is_on_screen_and_its_command_runs(keys, finding, command, column):
+    async with using(size=LARGE) as user:
+        await user.press(keys)
+        for kind in ("HTML", "CSV", "JSON"):
+            await export(user, kind)
+    page, data = html.unescape(Path("llmlab.html").read_text("utf-8")), json.loads(Path("llmlab.json").read_text())
+    assert all(text in page for text in (finding, command, f">{column}</th>", "<svg"))
+    assert ("<dd>tiny</dd>" in page) == (keys != "]")
+    assert column in Path("llmlab.csv").read_text("utf-8-sig").split("\n")[0].split(",")
+    status, printed, _ = llmlab(*shlex.split(data["command"])[1:], "--json")
+    assert status == 0
+    if "lens" in command:
+        assert [row["p_target"] for row in data["rows"]] == [row["p_target"] for row in json.loads(printed)["layers"]]
+    if "compare" in command:
+        assert [row["text"] for row in data["rows"]] == [row["text"] for row in json.loads(printed)["rows"]]
+
+
+async def test_a_page_keeps_the_prompt_as_text():
+    async with using(CHECKPOINTS / "gpt2", "--prompt", HOSTILE, "--max-tokens", 4) as user:
+        await user.press("v")
+        await export(user, "HTML")
+    page = Path("llmlab.html").read_text("utf-8")
+    assert "&lt;/script&gt;&lt;b&gt;" in page and "</script" not in page and "\x1b" not in page

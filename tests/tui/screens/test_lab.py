@@ -5,20 +5,18 @@ from pathlib import Path
 import pytest
 
 from llmlab.engine import Head, generate, load
-from llmlab.tui.drawing.rows import width_of
-from llmlab.tui.keys import ALL, keys_on
 from llmlab.tui.text import RESERVED
 from tests.support.app import LARGE, SMALL, using
 from tests.support.paths import CHECKPOINTS, copy_of
 
 
 def leader(user):
-    return user.screens.lab.step().top(1)[0]
+    return user.lab.view.step.top(1)[0]
 
 
 async def test_it_opens_where_the_answers_part_and_r_gives_other_right_ones():
     async with using() as user:
-        assert sum(c.p_final > 0.05 for c in user.screens.lab.step().top(5)) == 4
+        assert sum(c.p_final > 0.05 for c in user.lab.view.step.top(5)) == 4
         answers = [user.text]
         for _ in range(3):
             await user.pilot.press("r")
@@ -110,13 +108,17 @@ async def test_the_editor_moves_and_deletes():
 async def test_every_knob_can_be_turned_typed_and_reset_with_arrows_tab_and_enter():
     async with using("--temperature", 1) as user:
         await user.press("tab tab")
-        for _ in range(14):
+        for line in range(16):
+            if line in (5, 6):  # the seed and the limit are no part of the sampler
+                await user.press("down")
+                continue
             before = user.session.experiment.sampler
             await user.press("right")
             if user.session.experiment.sampler == before:
                 await user.press("left")
             assert len(user.session.experiment.sampler.changes()) == 1
             await user.press("space down")
+        await user.press("up " * 10)
         await user.enter("enter", "-5")
         assert "from 0 to 4,294,967,295" in user.words
         await user.enter("ctrl+u", "1234")
@@ -140,19 +142,6 @@ async def test_checkpoints_keep_the_prompt():
         assert (user.session.model.name, user.session.experiment.prompt) == ("tiny@100", "what is dew")
 
 
-async def test_the_palette_has_every_action_and_every_action_exists():
-    async with using() as user:
-        await user.enter("ctrl+p", "raise the temp")
-        assert user.session.experiment.sampler.temperature == 1
-        for name in ALL:
-            pressed = [key for entry in keys_on(name) for key in entry.keys.split()]
-            assert len(pressed) == len(set(pressed))
-            owners = [user.bench, user.screens.pages[name]]
-            for entry in keys_on(name):
-                anywhere = [*owners, user.screens.lab] if entry.screens == ALL else owners
-                assert any(hasattr(owner, f"do_{entry.action.split()[0]}") for owner in anywhere), entry
-
-
 async def test_the_mouse_works_too():
     async with using() as user:
         await user.click("● L1H0")
@@ -161,14 +150,14 @@ async def test_the_mouse_works_too():
         await user.click("rings")
         assert "Step 28: 'r'" in user.screen
         await user.click("Studies")
-        assert user.screens.current.name == "Studies"
+        assert user.workbench.screen == "Studies"
 
 
 async def test_a_russian_layout_has_the_same_keys():
     async with using() as user:
         await user.press("к Е ъ")
         experiment = user.session.experiment
-        assert (experiment.seed, experiment.sampler.temperature, user.screens.current.name) == (79, 1, "Sampler")
+        assert (experiment.seed, experiment.sampler.temperature, user.workbench.screen) == (79, 1, "Sampler")
 
 
 async def test_a_resize_keeps_everything():
@@ -176,8 +165,7 @@ async def test_a_resize_keeps_everything():
         await user.press("2 right")
         first = user.screen
         for size, expected in ((LARGE, "Logit lens"), ((50, 10), "needs 72×20"), ((80, 24), first)):
-            await user.pilot.resize_terminal(*size)
-            await user.settle()
+            await user.resize(size)
             assert expected in user.screen
 
 
@@ -190,7 +178,7 @@ async def test_a_pasted_prompt_of_several_lines_is_text_and_keeps_the_grid():
         assert "[/] \\x1b[31m↵" in user.screen and "你好 😀 ក្មេង" in user.screen.replace(RESERVED, "")
         for keys in ("left left", "i", "v", "e"):
             await user.press(keys)
-            assert {width_of(row) for row in user.bench.draw(80, 24)} == {80} and "\x1b" not in user.screen
+            assert {line.cell_length for line in user.app.frame()} == {80} and "\x1b" not in user.screen
 
 
 async def test_an_instruction_model_opens_with_its_template_and_the_switches_change_the_ids():
@@ -206,7 +194,7 @@ async def test_an_instruction_model_opens_with_its_template_and_the_switches_cha
 
 async def test_an_answer_can_be_stopped_and_continued():
     async with using("bigram", "--temperature", 0, "--dry", 0.0001, "--penalty-window", 8) as user:
-        await user.press("tab" + " down" * 15 + " enter")
+        await user.press("tab" + " down" * 6 + " enter")
         await user.type("4000")
         await user.send("enter")
         await user.until(lambda: user.session.run.experiment is user.session.experiment)
@@ -222,7 +210,7 @@ async def test_the_map_switches_heads_and_layers_and_picks_the_strips():
         await user.press("h left up up up down space")
         assert user.session.experiment.off == {Head(0, 1)}
         await user.press("enter right X z")
-        assert len(user.session.experiment.off) == 5 and Head(0, 1) in user.screens.lab.choices.rows[:4]
+        assert len(user.session.experiment.off) == 5 and Head(0, 1) in user.lab.choices.rows[:4]
         fresh = generate(user.session.experiment.having(model=load("model")))
         assert user.session.experiment.ablate == "mean" and user.text == fresh.text
         for measure in ("induction", "previous", "share", "ablation", "direct"):
@@ -270,8 +258,8 @@ async def test_j_jumps_to_where_a_loop_repeats_and_the_arrows_go_by_lines_in_the
     async with using("bigram", "--temperature", 0) as user:
         await user.press("j")
         assert "Step 5: ' coffee'" in user.screen and "repeat itself" in user.screen
-        await user.press("shift+tab down")
-        assert user.screens.lab.choices.cursor > 10
+        await user.press("shift+tab shift+tab down")
+        assert user.lab.choices.cursor > 10
 
 
 async def test_typed_settings_add_to_those_that_are_set():

@@ -23,8 +23,8 @@ sampler: temperature 0
 
 async def play(user):
     """Do as the lesson says, and check each step on the way."""
-    tutor, steps = user.bench.tutor, 0
-    while tutor.lesson:
+    steps = 0
+    while tutor := user.workbench.tutor:
         step = tutor.step
         assert TITLES.get(step.setup.get("pane"), "Next" if step.setup["screen"] == "Lab" else "") in user.screen
         assert not tutor.explaining and step.ask[-20:].split("}")[-1] in user.words
@@ -46,7 +46,7 @@ async def test_a_lesson_plays_to_its_end_and_its_claims_hold(number):
     if number == 9:
         load("openai-community/gpt2")
     async with using("--lesson", number) as user:
-        lesson = user.bench.tutor.lesson
+        lesson = user.workbench.tutor.lesson
         assert all(step.ask and step.claim for step in lesson.steps)
         assert await play(user) == len(lesson.steps) >= 3
         assert "That was the end" in user.screen
@@ -56,7 +56,7 @@ async def test_the_last_lesson_asks_before_it_downloads():
     async with using("--lesson", 9) as user:
         assert "download openai-community/gpt2" in user.screen and "548 MB" in user.screen
         await user.press("enter")
-        assert user.session.model.name == "tiny" and not user.bench.tutor.lesson
+        assert user.session.model.name == "tiny" and not user.workbench.tutor
 
 
 async def test_a_teachers_lesson_finds_its_model_beside_it():
@@ -70,7 +70,7 @@ async def test_a_teachers_lesson_finds_its_model_beside_it():
 async def test_a_claim_that_the_learner_has_broken_is_not_passed_off_as_true():
     async with using("--lesson", 2) as user:
         await user.press("K T T T T")
-        assert user.bench.tutor.failed_claims() and "figures differ" in user.screen
+        assert user.workbench.tutor.failed_claims() and "figures differ" in user.screen
 
 
 async def test_only_the_first_launch_offers_the_lessons():

@@ -39,16 +39,16 @@ async def test_the_bench_takes_the_labs_step():
 async def test_a_cell_of_the_grid_opens_in_the_lab(model):
     async with using(model) as user:
         await user.press("] g down down right")
-        cell = user.screens.sampler.answers()[2, 1]
+        cell = user.workbench.bench.answers[2, 1]
         await user.press("enter")
-        assert (user.screens.current.name, user.text) == ("Lab", cell.text)
+        assert (user.workbench.screen, user.text) == ("Lab", cell.text)
         assert (user.session.experiment.sampler.temperature, user.session.experiment.seed) == (1.5, 79)
 
 
 async def test_an_answer_behind_a_study_opens_in_the_lab_with_the_same_head_off():
     async with using() as user:
         await user.press("] ] down enter down down enter down")
-        case = user.screens.studies.result().cases[2][1]
+        case = user.workbench.studies.result().cases[2][1]
         await user.press("enter")
         assert (user.text, user.session.experiment.off) == (case.text, {Head(0, 1)})
 
@@ -65,7 +65,7 @@ async def test_a_study_can_be_stopped_and_started_again():
         await user.send("down")
         assert "Working" in user.screen
         await user.press("escape")
-        assert "Stopped" in user.screen and user.screens.studies.result() is None
+        assert "Stopped" in user.screen and user.workbench.studies.result() is None
         await user.send("enter")
         assert "Working" in user.screen
 
@@ -76,7 +76,7 @@ async def test_training_in_the_app_can_be_paused_and_gives_the_weights_of_the_co
         await user.press("[ f enter")
         assert "2 pairs" in user.screen and "grass? green." in user.words
         await user.press("enter")
-        live = user.screens.train.live
+        live = user.workbench.trainings.live
         await user.until(lambda: len(live.history.losses) > 20)
         await user.press("space")
         await user.until(lambda: not live.running)
@@ -102,7 +102,7 @@ async def test_stopping_opens_the_model_as_it_is_and_a_later_session_can_go_on()
         await user.press("[")
         assert "Space goes on" in user.screen
         await user.press("space")
-        assert user.screens.train.live.running
+        assert user.workbench.trainings.live.running
 
 
 async def test_a_bad_file_is_explained_before_anything_is_made():
@@ -123,7 +123,7 @@ async def test_escape_while_a_training_is_prepared_leaves_no_folder():
 
 
 async def test_long_work_waits_until_it_is_asked_for(monkeypatch):
-    for module in ("lab.lookups", "studies.page"):
+    for module in ("state.lab_lookups", "state.studies"):
         monkeypatch.setattr(f"llmlab.tui.{module}.LONG_WORK", 1000)
     async with using(CHECKPOINTS / "gpt2") as user:
         await user.press("g g g g")

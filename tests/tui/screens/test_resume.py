@@ -53,7 +53,7 @@ async def test_a_session_of_format_version_1_still_opens():
     async with using("--resume") as user:
         stored = json.loads((REFERENCE / "format-1" / "session.json").read_text())
         assert stored["experiment"].items() <= user.session.experiment.to_dict().items()
-        assert (user.screens.current.name, user.bench.theme) == ("Sampler", "light")
+        assert (user.workbench.screen, user.workbench.theme) == ("Sampler", "light")
 
 
 async def test_a_session_of_format_version_2_opens_with_its_edits():

@@ -1,12 +1,12 @@
-"""Every state of every screen, as text at both sizes, and a few in colour. Look before you update them."""
+"""Every state of every screen, as text with its cursor and focus, and a few in colour. Look before you update."""
 
 from pathlib import Path
 
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from llmlab.tui.export.files import as_svg
-from llmlab.tui.train.process import Training
+from llmlab.tui.state.training import Training
+from llmlab.tui.terminal.wire import in_ascii
 from tests.support.app import LARGE, SMALL, using
 from tests.support.paths import CHECKPOINTS, REFERENCE, copy_of
 
@@ -36,6 +36,12 @@ STATES = {  # name: arguments, keys
     "lab-bigram": ("bigram --temperature 0", ""),
     "lab-pretrained": (PRETRAINED, ""),
     "lab-map": (PRETRAINED, "h 1"),
+    "lab-described": ("", "d"),
+    "lab-described-strips": ("", "d shift+tab"),
+    "lab-unlearnt": ("--prompt snow", ""),
+    "lab-penalty": ("--temperature 0 --repeat-penalty 3", "home right right right"),
+    "glossary": ("", "ctrl+p e n t r o p y"),
+    "file-picker": ("", "O"),
     "editor": ("", "e"),
     "editor-refusal": ("", "e [ / ] enter"),
     "message": ("", "b"),
@@ -72,20 +78,22 @@ async def test_screen(state, size, snapshot):
         copy_of(CHECKPOINTS / "gpt2")
     async with using(*words.split(), size=size) as user:
         await user.press(keys)
-        assert user.screen + "\n" == snapshot(extension_class=Text)
+        assert user.marked_screen == snapshot(extension_class=Text)
+        if words in ("", "bigram"):
+            assert in_ascii(user.screen).count("?") == user.screen.count("?"), "a sign has no form in ASCII"
 
 
 @both_sizes
 async def test_training_paused(size, snapshot):
     copy_of(REFERENCE / "format-1" / "paused", "colours")
     async with using(size=size) as user:
-        user.screens.train.live = Training(Path("colours"))
+        user.workbench.trainings.live = Training(Path("colours"))
         await user.press("[")
-        assert user.screen + "\n" == snapshot(extension_class=Text)
+        assert user.marked_screen == snapshot(extension_class=Text)
 
 
-@pytest.mark.parametrize("theme", ["dark", "light"])
-async def test_colours(theme, snapshot):
-    async with using() as user:
-        await user.press("2")
-        assert as_svg(user.bench.screen_rows(), theme) == snapshot(extension_class=Picture)
+@pytest.mark.parametrize(("theme", "keys"), [("dark", "2"), ("light", "2"), ("dark", "v"), ("dark", "]")])
+async def test_colours(theme, keys, snapshot):
+    async with using("--theme", theme) as user:
+        await user.press(keys)
+        assert user.picture == snapshot(extension_class=Picture)

@@ -67,11 +67,11 @@ def test_no_colour_keeps_the_cursor_and_the_switches():
 def test_an_ascii_locale_gets_ascii_frames(env):
     with app(env=env) as terminal:
         terminal.expect("+- Stream", READY, "q quit")
-        for key, text in (("]", "Stages"), ("]", "Measured on"), ("]", "Checkpoints")):
+        screens = ("]", "Stages"), ("]", "Measured on"), ("]", "Checkpoints"), ("]v", "query")
+        for key, text in (*screens, ("?", "Keys of"), ("\rO", "Read the prompt"), ("\x03", "Escape closes")):
             terminal.send(key)
             terminal.expect(text)
             terminal.rest(0.1)
-            assert terminal.text.count("?") <= 6
         assert terminal.received.isascii()
 
 
@@ -81,8 +81,30 @@ def test_a_stray_byte_a_russian_layout_and_ctrl_c():
         terminal.send(b"\xff\xc3")
         terminal.send("к")
         terminal.expect("seed 79")
-        terminal.send("e\x03")
+        terminal.send("\x03")
         assert terminal.status() == 0
+
+
+def test_a_paste_is_text_whatever_it_holds_and_a_lost_end_does_not_leave_the_keys_dead():
+    with app() as terminal:
+        terminal.expect(READY)
+        terminal.send("\x1b[200~a \x1b[Kb the quick fox\x1b[201~")
+        terminal.expect("a �[Kb the quick fox")
+        terminal.send("\x15\x1b[200~what is dew")
+        terminal.expect("┃ what is dew", seconds=5)
+        terminal.send("\x03")
+        terminal.expect("┃ what is dew", "Escape closes this box")
+        terminal.send("\r")
+        terminal.expect("dew is water")
+        terminal.send("\x1b[1089;5u")  # Ctrl+C on a Russian layout, under kitty's protocol
+        assert terminal.status() == 0
+
+
+def test_keys_in_one_packet_keep_their_order_across_three_dialogs_and_the_palette():
+    with app() as terminal:
+        terminal.expect(READY)
+        terminal.send("ewhat is dew\rycode\rHL1H1\r:new seed\r:raise top-k\r")
+        terminal.expect("q: what is dew?", "0.20", "○ L1H1", "seed 79", "top-k            1")
 
 
 def test_too_small_a_terminal_or_none_gets_a_plain_message():

@@ -2,6 +2,7 @@ import pyte
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.segment import Segment
 
 from llmlab.tui.drawing.inks import PALETTES, style_of
 from llmlab.tui.drawing.rows import Span, fit, text_of
@@ -75,7 +76,12 @@ def luminance(colour):
 @pytest.mark.parametrize("theme", ["dark", "light"])
 def test_every_ink_for_text_stands_out_from_its_paper(theme):
     """By the contrast ratio of WCAG, which asks 3 of large text and graphics."""
-    for ink in (name for name in PALETTES[theme] if name not in ("paper", "line")):
+    fills = ("paper", "line", "cell", "plus", "minus", "area")
+    for ink in (name for name in PALETTES[theme] if not name.startswith(fills)):
         style = style_of(ink, theme)
         darker, lighter = sorted(map(luminance, (style.color, style.bgcolor)))
         assert (lighter + 0.05) / (darker + 0.05) >= 3, ink
+
+
+def test_a_control_character_that_reaches_the_wire_is_not_sent():
+    assert "\x1b[2J" not in Wire().difference([[Segment("a\x1b[2J\x9bb")]])

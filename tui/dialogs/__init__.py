@@ -1,1 +1,0 @@
-"""Boxes that open over a screen and take the keys until they close."""

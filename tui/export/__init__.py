@@ -1,1 +1,0 @@
-"""Taking a run elsewhere: as a picture, as data, as a page, or as a command."""

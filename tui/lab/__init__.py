@@ -1,1 +1,0 @@
-"""The Lab screen: one answer, and a cursor that every pane follows."""

@@ -1,0 +1,24 @@
+"""Choosing a lesson, or a place in the one under way."""
+
+from functools import partial
+
+from ..lessons.format import bundled_lessons, read_lesson
+from ..lessons.tutor import begin, end
+from ..state.frontend import Option
+from ..state.workbench import Workbench
+from .chooser import Chooser
+
+
+def lesson_chooser(workbench: Workbench) -> Chooser:
+    options = []
+    if tutor := workbench.tutor:
+        go_to = partial(begin, workbench, tutor.lesson)
+        options = [
+            Option("this step again", partial(go_to, tutor.index), "puts the screens back"),
+            Option("the next step", partial(go_to, tutor.index + 1)),
+            Option("the step before", partial(go_to, max(tutor.index - 1, 0))),
+            Option("leave the lesson", partial(end, workbench)),
+        ]
+    for number, lesson in enumerate(map(read_lesson, bundled_lessons()), 1):
+        options.append(Option(f"{number}. {lesson.title}", partial(begin, workbench, lesson), detail=lesson.summary))
+    return Chooser("Lessons", options)

@@ -1,1 +1,0 @@
-"""The Sampler screen: a bench for the last step of a model."""

@@ -1,0 +1,1 @@
+"""A Textual screen for each tab. Each composes its panes, and owns the actions that no one pane does."""

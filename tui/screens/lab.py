@@ -1,0 +1,216 @@
+"""The Lab: one run, and every pane that follows its cursor."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from textual.containers import Container
+from textual.timer import Timer
+from textual.widget import Widget
+
+from ...engine.analysis.attention import MEASURES
+from ...engine.models.transformer_model import needs_transformer
+from ..bindings import screen_bindings
+from ..reports.commands import Command, command_for
+from ..reports.report import Report
+from ..state.compute import FRAME_SECONDS
+from ..state.lab import landmarks
+from ..state.lab_view import COLOURINGS, FEW_HEADS, MAPS
+from ..state.session import patience_with
+from ..state.workbench import Workbench
+from ..text import clip
+from ..widgets.bars import Bars
+from ..widgets.counts import Counts
+from ..widgets.gaze import Gaze
+from ..widgets.heads import HeadMap, Switches
+from ..widgets.knobs import Knobs
+from ..widgets.lens import Lens
+from ..widgets.matrix import Matrix
+from ..widgets.presets import Presets
+from ..widgets.stream import Stream
+from ..widgets.strips import Strips
+from ..widgets.tokens import Tokens
+from ..wording import unlearnt_remark
+from .lab_changes import ChangingTab
+
+PLAY_FRAMES = 7  # about half a second
+WALK_SECONDS = 0.7
+ZOOMS = ("matrix", "tokens")  # these take the place of all panes but the stream
+SIDE = ("heads", "map", "lens", "knobs", "presets")
+HINTS = {"r": "again", "left right": "step", "t T": "heat", "1 2 3 4": "heads", "e": "prompt", "m": "model"}
+HINTS |= {"tab": "next pane", "n": "example", "u": "undo", "j": "jump", "E": "export", "[ ]": "screens"}
+
+
+class LabScreen(ChangingTab):
+    BINDINGS = screen_bindings("Lab", HINTS)
+    ABOUT = (
+        "A model writes one token at a time. The cursor picks a step: the bars show the odds at that step, and the "
+        "strips show where each attention head looked. Change something, and watch."
+    )
+
+    def __init__(self, workbench: Workbench) -> None:
+        lab = self.lab = workbench.lab
+        self._stream = Stream(lab)
+        others = (Strips, Counts, Gaze, Matrix, Tokens, Switches, HeadMap, Lens)
+        super().__init__(
+            workbench,
+            Bars(lab),
+            self._stream,
+            *(pane(lab) for pane in others),
+            Knobs(workbench.session),
+            Presets("presets", workbench.session),
+        )
+        self._playing: Timer | None = None
+
+    def body(self) -> Iterable[Widget]:
+        yield from (self.panes[name] for name in ("stream", "strips", "counts", "gaze", *ZOOMS))
+        yield Container(*(self.panes[name] for name in SIDE), id="side")
+        yield self.panes["bars"]
+
+    @property
+    def _heads_pane(self) -> str:
+        return "map" if len(self.session.model.heads) > FEW_HEADS else "heads"
+
+    def stops(self) -> Sequence[str]:
+        if not self.session.model.heads:
+            return "bars", "knobs", "stream", "counts"
+        return (
+            "bars",
+            self._heads_pane,
+            "knobs",
+            "lens",
+            "stream",
+            "strips",
+            *(["gaze"] if self.has_class("very-high") else []),
+        )
+
+    def can_choose(self, pane: str) -> bool:
+        if pane == "tokens" or (pane == "matrix" and self.session.model.heads):
+            return True
+        return pane in self.stops()
+
+    def choose(self, pane: str) -> None:
+        super().choose(self._heads_pane if pane == "heads" else pane)
+
+    def arrangement(self, height: int) -> dict[str, bool]:
+        """On a small terminal, a pane that needs more room gets it while it has the focus."""
+        model, compact = self.session.model, not self.is_roomy
+        spotlight = self.workbench.tutor.step.setup.get("pane") if self.workbench.tutor else ""
+        is_short = compact and height < 20
+        needs_strips = bool({self.chosen, spotlight} & {"strips", "counts"})
+        return {
+            f"in-{self.chosen}": self.chosen in (*ZOOMS, "map", "lens", "knobs", "stream"),
+            "zoomed": self.chosen in ZOOMS,
+            "tall-side": compact and self.chosen in ("map", "lens", "knobs"),
+            "no-heads": not model.heads,
+            "many-heads": len(model.heads) > FEW_HEADS,
+            "long-texts": model.unit == "token",
+            "no-strips": is_short and not needs_strips,
+            "only-strips": is_short and needs_strips and height < 17,
+            "high": compact and height >= 28,
+            "very-high": self.is_roomy and height >= 38,
+        }
+
+    def update_state(self) -> None:
+        in_view = {name for name, pane in self.panes.items() if self.is_in_view(pane)}
+        has_figures = "heads" in in_view and (self.is_roomy or self.has_class("high"))
+        self.lab.panes = in_view | {"map"} if has_figures else in_view
+        self._stream.focused_pane = self.chosen
+        self.lab.update()
+
+    def leave(self) -> None:
+        self.lab.leave()
+
+    # Moving
+
+    def action_across(self, by: int) -> None:
+        self.lab.go_to(self.lab.view.position + by)
+
+    async def action_leap(self, by: int) -> None:
+        self.action_across(by)
+
+    async def action_edge(self, direction: int) -> None:
+        """Home stops at the answer's start first, and at the prompt's if pressed again."""
+        view = self.lab.view
+        self.lab.go_to(len(view.tokens) if direction > 0 else view.start if view.position > view.start else 1)
+
+    def action_back(self) -> None:
+        if self.chosen == self.main and self.session.writing:
+            self.action_stop()
+        self.chosen, self.lab.choices.candidate = self.main, None
+
+    def action_jump(self) -> None:
+        places = landmarks(self.session.run, self.session.before)
+        step = min((step for step in places if step > self.lab.choices.cursor), default=min(places))
+        self.lab.place_cursor(step)
+        self.app.say(places[step])
+
+    # Playing an answer
+
+    def _play(self, seconds: float, action: Callable[[], object]) -> None:
+        self._playing = self.app.after(seconds, action)
+
+    def interrupt(self) -> None:
+        if self._playing:
+            self._playing.stop()
+        self._playing = self.lab.choices.revealed = None
+
+    def action_walk(self) -> None:
+        def advance() -> None:
+            if self.lab.choices.cursor < len(self.session.run.steps) - 1:
+                self.lab.place_cursor(self.lab.choices.cursor + 1)
+                self._play(WALK_SECONDS, advance)
+
+        if self.lab.choices.cursor >= len(self.session.run.steps) - 1:
+            self.lab.place_cursor(0)
+        self.app.say("Walking through the answer. Any key stops.")
+        self._play(WALK_SECONDS, advance)
+
+    def action_again(self) -> None:
+        """A small model answers at once, so its answer is played in."""
+
+        def reveal(frame: int) -> None:
+            is_done = frame == PLAY_FRAMES
+            self.lab.choices.revealed = None if is_done else len(self.session.run.steps) * frame // PLAY_FRAMES
+            if not is_done:
+                self._play(FRAME_SECONDS, partial(reveal, frame + 1))
+
+        super().action_again()
+        self.lab.choices.candidate = None
+        if patience_with(self.session.model):
+            reveal(1)
+
+    # Ways of looking
+
+    def action_heads(self) -> None:
+        self.action_toggle_pane(self._heads_pane)
+
+    def action_toggle_pane(self, pane: str) -> None:
+        if pane != "tokens":
+            needs_transformer(self.session.model, {"matrix": "attention", "lens": "layers"}.get(pane, "heads"))
+        self.chosen = self.main if self.chosen == pane else pane
+
+    def action_cycle(self, field: str) -> None:
+        options = {"colour": COLOURINGS, "measure": tuple(MEASURES), "map": MAPS}[field]
+        if field != "colour":
+            needs_transformer(self.session.model, "heads")
+        setattr(self.lab.choices, field, options[(options.index(getattr(self.lab.choices, field)) + 1) % len(options)])
+        if field == "map":
+            self.chosen = self._heads_pane
+
+    def action_focus_span(self) -> None:
+        self.lab.choices.other_focus = not self.lab.choices.other_focus
+
+    # Export
+
+    def main_report(self) -> Report:
+        view, run = self.lab.view, self.lab.view.run
+        rows = [
+            {"step": step.index, "id": step.id, "text": step.text, "p_model": step.odds.p_model}
+            | {"p_final": step.p_final, "entropy_bits": step.odds.bits, "u": step.u, "forced": step.forced}
+            for step in run.steps
+        ]
+        finding = f"It wrote: {clip(run.text.strip(), 200)} {unlearnt_remark(run)}".strip()
+        return Report.on(run.experiment, "the run", finding, rows, self.command(), view)
+
+    def command(self) -> Command:
+        return command_for(self.session.experiment)

@@ -1,0 +1,97 @@
+"""The Lab's cursor and choices, and the view that follows from them."""
+
+from ...engine.generation.run import Run
+from ...engine.models.prediction import shared_length
+from ...engine.transformer.config import Head
+from .lab_lookups import MOST_ROWS, Lookups
+from .lab_view import FEW_HEADS, Choices, View
+from .session import Session
+
+
+class Lab:
+    def __init__(self, session: Session) -> None:
+        self.session, self.choices = session, Choices()
+        self.choices.suit(session.model)
+        self.panes: set[str] = set()  # those in view. Only what they show is computed
+        self.lesson_needs_map = False
+        self.view = self._plain_view()
+        self._lookups = Lookups(session.frontend, session.model)
+        self._subject: object = None  # the model and the prompt that the choices were made for
+        self._seeks_fork = self._suggests_rows = True
+        session.on_new_model.append(self._forget_model)
+
+    def update(self) -> View:
+        """Follow the session, and start whatever work the panes still need."""
+        view = self.view = self._plain_view()
+        self._follow_subject(view)
+        if view.model is self.session.model:  # else the last checkpoint's run shows for a moment longer
+            self._lookups.fill(view, self.panes | {"map"} if self.lesson_needs_map else self.panes)
+        return view
+
+    def leave(self) -> None:
+        self.panes = set()
+        self._lookups.stop()
+
+    def _plain_view(self) -> View:
+        session = self.session
+        return View(session.run, session.before, self.choices, session.experiment.off, session.writing)
+
+    def _follow_subject(self, view: View) -> None:
+        choices, model = self.choices, view.model
+        if self._subject != (subject := (model.heads, model.examples, view.run.prompt_ids)):
+            self._subject, self._seeks_fork, self._suggests_rows = subject, True, True
+            choices.cursor, choices.candidate, choices.rows = 0, None, []
+            choices.head = choices.head if choices.head in model.heads else Head(0, 0)
+        if self._seeks_fork and view.run.stop and not view.writing:
+            self._seeks_fork, choices.cursor = False, view.run.fork if model.unit == "character" else 0
+        if self._suggests_rows and (rows := self._lookups.heads_worth_seeing(view)):
+            self._suggests_rows, choices.rows = False, list(dict.fromkeys([*choices.rows, *rows]))[:MOST_ROWS]
+            choices.head = choices.rows[0]
+
+    def _forget_model(self) -> None:
+        model = self.session.model
+        if model.unit != self._lookups.model.unit:
+            self.choices.suit(model)
+        self._lookups.stop()
+        self._lookups, self.view = Lookups(self.session.frontend, model), self._plain_view()
+
+    def place_cursor(self, cursor: int | None) -> None:
+        """Counted from the answer's start. None means where the model was least sure, once the run is there."""
+        self._follow_subject(self._plain_view())
+        self._seeks_fork, self.choices.cursor, self.choices.candidate = cursor is None, cursor or 0, None
+
+    def go_to(self, position: int) -> None:
+        self.place_cursor(max(1, min(position, len(self.view.tokens) - 1)) - self.view.start)
+
+    def choose_head(self, head: Head) -> None:
+        self.choices.head = head
+
+    def choose_next_head(self, by: int) -> None:
+        """Among those that have a strip."""
+        if rows := self.choices.rows:
+            place = rows.index(self.choices.head) + by if self.choices.head in rows else 0
+            self.choices.head = rows[place % len(rows)]
+
+    def show_head(self, head: Head) -> None:
+        """Choose it, and give it a strip if it has none."""
+        self.choices.head = head
+        if head not in self.choices.rows[:FEW_HEADS]:
+            self.choices.rows = list(dict.fromkeys([head, *self.choices.rows]))[:MOST_ROWS]
+
+    def switch_head(self, head: Head) -> None:
+        self.choices.head = head
+        self.session.change(off=self.session.experiment.off ^ {head})
+
+    def start_long_sweep(self) -> None:
+        self._lookups.allow_long_sweep(self.view)
+
+
+def landmarks(run: Run, before: Run | None) -> dict[int, str]:
+    """The steps that are worth a jump, each with its reason."""
+    places = {run.fork: "The model was least sure here."}
+    if before and (parted := shared_length(run.ids, before.ids)) < len(run.ids):
+        places[parted] = "The answer parts from the one before here."
+    if run.loop:
+        advice = " g can map the induction heads, which copy." if run.experiment.model.unit == "token" else ""
+        places[run.loop.start + run.loop.period] = f"The text starts to repeat itself here.{advice}"
+    return places

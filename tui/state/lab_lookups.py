@@ -1,0 +1,119 @@
+"""Asking the engine for what the panes in view need beyond the run itself."""
+
+from collections.abc import Collection, Generator
+from functools import partial
+
+from ...engine.analysis import closeups
+from ...engine.analysis.heads import ablation_effects, pattern_scores
+from ...engine.analysis.inside import LensRow, Target
+from ...engine.analysis.scoring import Scores, scoring
+from ...engine.analysis.sweep import sweep_products
+from ...engine.arrays import Floats
+from ...engine.generation.run import Step
+from ...engine.models.model import Model
+from ...engine.models.prediction import Context
+from ...engine.models.transformer_model import TransformerModel
+from ...engine.transformer.config import Head
+from ...engine.work import reporting
+from .frontend import Frontend
+from .lab_view import FEW_HEADS, View
+from .lookup import Lookup
+from .session import LONG_WORK, patience_with
+
+BLOCK = 192  # positions whose attention is fetched together
+MOST_ROWS = 8
+
+
+def _changes(model: TransformerModel, context: Context, token: int, by_mean: bool) -> Generator[Floats, None, Floats]:
+    sweeping = ablation_effects(model, context, Target(token), by_mean)
+    result = yield from reporting(sweeping, lambda sweep: sweep.ablated - sweep.baseline)
+    return result.ablated - result.baseline
+
+
+class Lookups:
+    def __init__(self, frontend: Frontend, model: Model) -> None:
+        self.model, self._patience = model, patience_with(model) / 4
+        self._step = Lookup[Step](frontend, "step")
+        self._intact = Lookup[closeups.Intact](frontend, "intact")
+        self._lens = Lookup[list[LensRow]](frontend, "lens")
+        self._scores = Lookup[Scores](frontend, "scores")
+        self._attention = Lookup[closeups.AttentionRows](frontend, "attention")
+        self._worth_seeing = Lookup[Floats](frontend, "rows")
+        self._effects = Lookup[Floats](frontend, "map")
+        self._patterns = Lookup[dict[str, Floats]](frontend, "map")
+        self._allowed_sweep: Context | None = None
+
+    def stop(self) -> None:
+        for lookup in vars(self).values():
+            if isinstance(lookup, Lookup):
+                lookup.stop()
+
+    def allow_long_sweep(self, view: View) -> None:
+        self._allowed_sweep = closeups.context_at(view.run, view.position)
+
+    def heads_worth_seeing(self, view: View) -> list[Head]:
+        """Those that push hardest for the answer's first token, or against it."""
+        model = self.model
+        if len(model.heads) <= FEW_HEADS or not isinstance(model, TransformerModel):
+            return list(model.heads)
+        if not view.run.steps:
+            return []
+        context, token = closeups.context_at(view.run, view.start), view.run.ids[0]
+        effects = self._worth_seeing.want(context, partial(closeups.direct_at, model, context, token), self._patience)
+        return [] if effects is None else closeups.strongest_heads(effects, MOST_ROWS)
+
+    def fill(self, view: View, panes: Collection[str]) -> None:
+        run, position, experiment = view.run, view.position, view.run.experiment
+        if not run.steps:
+            return
+        context = closeups.context_at(run, position)
+        if view.in_prompt:
+            key = (context, experiment.sampler)
+            self._step.want(key, partial(closeups.prompt_step, run, position), self._patience)
+            view.step, view.step_is_stale = self._step.value, not self._step.fresh
+        else:
+            view.step = run.steps[position - view.start]
+        scored = closeups.context_at(run, view.start)
+        if view.in_prompt and view.choices.colour in ("probability", "entropy"):
+            view.scores = self._scores.want(scored, partial(scoring, self.model, scored), self._patience)
+        if view.step and not view.step_is_stale and experiment.edits and "bars" in panes:
+            view.intact = self._intact.want(
+                context, partial(closeups.intact_at, run, position, view.step), self._patience
+            )
+        if isinstance(self.model, TransformerModel):
+            self._look_inside(self.model, view, context, panes)
+
+    def _look_inside(self, model: TransformerModel, view: View, context: Context, panes: Collection[str]) -> None:
+        token, choices = view.tokens[view.position], view.choices
+        if "lens" in panes:
+            self._lens.want((context, token), partial(closeups.lens_at, model, context, token), self._patience)
+            view.lens, view.lens_is_stale = self._lens.value, not self._lens.fresh
+        block = view.position // BLOCK
+        text = closeups.context_at(view.run, min((block + 2) * BLOCK, len(view.tokens) - 1))
+        wanted = (text, tuple(sorted({*choices.rows, choices.head})), max((block - 1) * BLOCK, 1))
+        self._attention.want(wanted, partial(closeups.attention_rows, model, *wanted), self._patience)
+        view.attention = self._attention.value and self._attention.value.valid_for(text)
+        if "map" in panes:
+            view.head_values = self._head_values(model, view, token)
+        else:
+            self._effects.stop()
+
+    def _head_values(self, model: TransformerModel, view: View, token: int) -> Floats | None:
+        kind = view.choices.map
+        if kind in ("induction", "previous"):
+            self._effects.stop()
+            patterns = self._patterns.want("patterns", partial(pattern_scores, model), self._patience)
+            return patterns[kind] if patterns else None
+        self._patterns.stop()
+        context, by_mean = closeups.context_at(view.run, view.position), view.run.experiment.ablate == "mean"
+        if kind == "share":
+            sharing = partial(closeups.shares_at, model, context, view.focus)
+            return self._effects.want((kind, context, view.focus), sharing, self._patience)
+        if kind == "ablation" and sweep_products(model, view.position) > LONG_WORK and context != self._allowed_sweep:
+            self._effects.stop()
+            view.map_awaits_start = True
+            return None
+        direct = partial(closeups.direct_at, model, context, token)
+        start = direct if kind == "direct" else partial(_changes, model, context, token, by_mean)
+        values = self._effects.want((kind, context, token, by_mean), start, self._patience)
+        return self._effects.progress if values is None and kind == "ablation" else values

@@ -1,0 +1,104 @@
+"""Everything that the Lab's panes draw from, gathered after each change."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...engine.analysis.attention import looks_at
+from ...engine.analysis.closeups import AttentionRows, Intact
+from ...engine.analysis.inside import LensRow
+from ...engine.analysis.scoring import Scores
+from ...engine.arrays import Floats, Tokens
+from ...engine.generation.run import Run, Step
+from ...engine.models.model import Focus, Model
+from ...engine.transformer.config import Head
+from ...engine.transformer.sites import Site
+
+COLOURINGS = ("probability", "entropy", "attention", "nothing")
+MAPS = ("share", "ablation", "direct", "induction", "previous")
+FEW_HEADS = 4
+
+
+@dataclass
+class Choices:
+    """How the user has set the panes. None of it changes the run."""
+
+    cursor: int = 0  # counted from the answer's first token; below 0 it is in the prompt
+    candidate: int | None = None  # the rank, from 0, of the one chosen in the bars; None follows the token taken
+    head: Head = Head(0, 0)  # noqa: RUF009  (a tuple)
+    rows: list[Head] = field(default_factory=list)  # of the strips
+    colour: str = COLOURINGS[0]
+    measure: str = "share"
+    map: str = MAPS[0]
+    other_focus: bool = False
+    revealed: int | None = None  # so many tokens show while an answer is played in
+
+    def suit(self, model: Model) -> None:
+        """Real models park so much attention on the first token that plain shares would say little."""
+        self.other_focus, self.map = (True, "direct") if model.unit == "token" else (False, "share")
+
+
+@dataclass
+class View:
+    run: Run
+    before: Run | None
+    choices: Choices
+    off: frozenset[Head | Site]
+    writing: bool
+    step: Step | None = None  # at the cursor
+    step_is_stale: bool = False
+    intact: Intact | None = None
+    lens: list[LensRow] | None = None
+    lens_is_stale: bool = False
+    head_values: Floats | None = None  # [layers, heads], by the map's measure
+    scores: Scores | None = None  # of the prompt
+    map_awaits_start: bool = False  # it would take long, and has not been asked for
+    attention: AttentionRows | None = None
+
+    @property
+    def model(self) -> Model:
+        return self.run.experiment.model
+
+    @property
+    def has_many_heads(self) -> bool:
+        return len(self.model.heads) > FEW_HEADS
+
+    @property
+    def start(self) -> int:
+        """The position of the answer's first token."""
+        return len(self.run.prompt_ids)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self.run.prompt_ids + self.run.ids
+
+    @property
+    def end(self) -> int:
+        """The positions before this one are on show."""
+        return self.start + len(self.run.steps[: self.choices.revealed])
+
+    @property
+    def position(self) -> int:
+        return min(max(self.start + self.choices.cursor, 1), len(self.tokens) - 1)
+
+    @property
+    def in_prompt(self) -> bool:
+        return self.position < self.start
+
+    @property
+    def focus(self) -> Focus:
+        return self.run.experiment.encoded.foci[self.choices.other_focus]
+
+    def label(self, position: int) -> str:
+        return self.model.label(self.tokens[position])
+
+    def weights(self, head: Head, position: int) -> Floats | None:
+        """The attention of the step that chose the token at this position."""
+        return self.attention.of(head, position) if self.attention else None
+
+    def looks_at(self, head: Head, position: int) -> tuple[int, float] | None:
+        """The position that this step weighed most, and that weight."""
+        row = self.weights(head, position)
+        if row is None:
+            return None
+        target = looks_at(row, self.focus)
+        return target, float(row[target])

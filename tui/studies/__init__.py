@@ -1,1 +1,0 @@
-"""The Studies screen: questions about all answers at once."""

@@ -1,1 +1,0 @@
-"""The Train screen: watching a model learn."""

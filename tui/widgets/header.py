@@ -1,0 +1,37 @@
+"""The top line: the model, and a tab for each screen."""
+
+from functools import partial
+
+from ..drawing.picture import Picture
+from ..drawing.rows import Span, spread, width_of
+from ..keys import SCREENS
+from ..state.workbench import Workbench
+from ..text import clip, visible
+from ..wording import shape_of
+from .pane import Pane
+
+
+class Header(Pane):
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__("header")
+        self._workbench = workbench
+
+    def _tab(self, name: str) -> Span:
+        label = f"{name}…" if name == "Train" and self._workbench.is_training else name
+        return Span(f" {label} ", "tab" if name == self._workbench.screen else "dim", partial(self.app.show, name))
+
+    def paint(self, width: int, height: int) -> Picture:
+        model, tabs = self._workbench.session.model, [*map(self._tab, SCREENS), Span(" ")]
+        title = [Span(" llmlab  ", "accent bold")]
+        room = width - width_of(tabs) - 1
+        name = visible(model.name)
+        if width_of(title) + len(name) > room:
+            name = clip(name.rstrip("/").rpartition("/")[2], room - width_of(title))
+        title.append(Span(name, "bold", self.app.action_models))
+        extras = [Span(f" · {shape_of(model)}", "dim")]
+        if self._workbench.offers_lessons:
+            extras.append(Span("  L lessons", "good", self.app.action_lessons))
+        for extra in extras:
+            if width_of([*title, extra]) <= room:
+                title.append(extra)
+        return Picture("", [spread(title, tabs, width)])

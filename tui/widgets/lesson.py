@@ -1,0 +1,50 @@
+"""The box that holds a lesson's step."""
+
+from ..drawing.picture import Picture
+from ..drawing.rows import Row, Span, wrap
+from ..keys import SIGNS
+from ..state.workbench import Workbench
+from .pane import Pane
+
+
+class LessonBox(Pane):
+    def __init__(self, workbench: Workbench) -> None:
+        super().__init__("lesson")
+        self._workbench = workbench
+
+    def _phases(self, width: int) -> list[list[Row]]:
+        """The text before the learner acts, and after."""
+        if not (tutor := self._workbench.tutor):
+            return [[], []]
+
+        def filled(text: str, ink: str) -> Row:
+            return [Span(part, "mark" if is_figure else ink) for part, is_figure in tutor.filled(text)]
+
+        step = tutor.step
+        asking = filled(f"{step.say} ".lstrip(), "") + filled(step.ask, "good")
+        return [wrap(asking, width), wrap(filled(step.then, "") if step.then else asking, width)]
+
+    def wanted_height(self, width: int) -> int:
+        """That of the longer text, so that the panes do not jump when the answer comes."""
+        return max(map(len, self._phases(width)))
+
+    def paint(self, width: int, height: int) -> Picture:
+        if not (tutor := self._workbench.tutor):
+            return Picture("")
+        status = f"step {tutor.index + 1} of {len(tutor.lesson.steps)} · L menu"
+        return Picture(tutor.lesson.title, self._phases(width)[tutor.explaining], status, self._instruction())
+
+    def _instruction(self) -> Row:
+        tutor = self._workbench.tutor
+        assert tutor
+        step = tutor.step
+        if tutor.has_measured and tutor.failed_claims():
+            return [Span("Other things changed too, so the figures differ. L repeats the step.", "bad")]
+        if tutor.awaits_enter:
+            result = " shows the answer" if step.then and not tutor.explaining else " goes on"
+            return [Span("enter", "accent bold"), Span(result)]
+        if not tutor.keys_to_press:
+            return [Span("working…" if self.screen.is_active else f"Type {step.type} and press enter", "good")]
+        keys = Span(" ".join(SIGNS.get(key, key) for key in tutor.keys_to_press), "good bold")
+        typing = [Span(", type "), Span(step.type, "good bold"), Span(", enter")] if step.type else []
+        return [Span("Guess first, then press " if step.ask else "Press "), keys, *typing]
