@@ -39,7 +39,7 @@ class User:
             x = 1
             for name, run in groupby(line, lambda segment: names.get(_background(segment))):
                 text = "".join(segment.text for segment in run)
-                if name and any(map(str.isalnum, text.replace("·", "x").replace("●", "x").replace("↵", "x"))):
+                if name and text.strip(" ▁▂▃▄▅▆▇█") and (name != "chosen" or len(text) > 10):
                     marks.append(f"{name} at {y}:{x}: {' '.join(text.split())[:40]}")
                 x += len(text)
         return "\n".join([self.screen, "", f"focus: {self.focus}", *marks, ""])

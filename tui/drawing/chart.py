@@ -53,11 +53,17 @@ class Chart:
 
     def rule_across(self, y: float, ink: str) -> None:
         for column in range(self.columns):
-            self._put(column, self._line(y), "╌", ink)
+            if not self._is_edge(column, self._line(y)):
+                self._put(column, self._line(y), "╌", ink)
 
     def rule_down(self, x: float, ink: str) -> None:
         for line in range(self.lines):
-            self._put(self._column(x), line, "│", ink)
+            if not self._is_edge(self._column(x), line):
+                self._put(self._column(x), line, "│", ink)
+
+    def _is_edge(self, column: int, line: int) -> bool:
+        """A rule would put a dent in the curve there."""
+        return self._cells[line][column][0] in COLUMNS[1:-1]
 
     def _put(self, column: int, line: int, glyph: str, ink: str) -> None:
         ground = self._cells[line][column][2]

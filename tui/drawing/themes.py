@@ -13,9 +13,9 @@ def theme_for(palette: str) -> Theme:
         roles = {role: Color.from_ansi(number).get_truecolor().hex for role, number in ROLE_COLOURS[palette].items()}
         marking = {"chosen-style": "bold", "caret-style": "none", "key-style": "none"}
         marking |= {"caret": roles["mark"], "on-caret": roles["paper"], "selection": f"{roles['accent']} 40%"}
-    else:  # the terminal's own colours, and reverse video for whatever must stand out
+    else:  # the terminal's own colours, so whatever must stand out needs a style
         roles = dict.fromkeys(ROLE_COLOURS["dark"], "ansi_default") | (_BASIC_ROLES if palette == "basic" else {})
-        marking = {"chosen-style": "reverse", "caret-style": "reverse", "key-style": "bold"}
+        marking = {"chosen-style": "bold underline", "caret-style": "reverse", "key-style": "bold"}
         marking |= dict.fromkeys(("caret", "on-caret", "selection"), "ansi_default")
     variables = {role: roles[role] for role in ("soft", "dim", "faint", "line", "band")} | marking
     variables |= {"ansi-background": roles["paper"], "ansi-foreground": roles["text"]}

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 
 from ..drawing.rows import Span, clamp
 from ..drawing.segments import styled
 from ..state.frontend import Option
 from ..text import left, visible
+from ..widgets.marked_list import MarkedList
 from .dialog import Dialog
 from .text_boxes import LineBox
 
@@ -36,7 +37,7 @@ class Chooser(Dialog):
         """`other` makes an option of whatever is typed."""
         super().__init__()
         self._title, self._options, self._other, self._start = title, options, other, start
-        self._search, self._list = LineBox(placeholder=advice), OptionList()
+        self._search, self._list = LineBox(placeholder=advice), MarkedList()
         self._detail = Static(id="detail", markup=False)
         self._list.can_focus = False
         self._detail.display = any(option.detail for option in options)
@@ -63,8 +64,8 @@ class Chooser(Dialog):
             found.append(self._other(typed))
         self._fitting = found
         width = min(max((cell_len(visible(option.label)) for option in found), default=0), WIDEST_LABEL)
-        rows = [[Span(f" {left(visible(each.label), width)}"), Span(f"  {each.note}", "dim")] for each in found]
-        self._list.set_options(styled(row, self.app.theme) for row in rows or [[Span(" Nothing fits.", "dim")]])
+        rows = [[Span(f"  {left(visible(each.label), width)}"), Span(f"  {each.note}", "dim")] for each in found]
+        self._list.set_options(styled(row, self.app.theme) for row in rows or [[Span("  Nothing fits.", "dim")]])
         self._list.highlighted = highlighted if found else None
 
     def action_move(self, by: int) -> None:

@@ -84,8 +84,8 @@ class LabScreen(ChangingTab):
         )
 
     def can_choose(self, pane: str) -> bool:
-        if pane == "tokens" or (pane == "matrix" and self.session.model.heads):
-            return True
+        if self.chosen == "tokens" or (self.chosen == "matrix" and self.session.model.heads):
+            return pane == self.chosen  # a click on the text moves the cursor, and leaves the view as it is
         return pane in self.stops()
 
     def choose(self, pane: str) -> None:
@@ -106,6 +106,7 @@ class LabScreen(ChangingTab):
             "long-texts": model.unit == "token",
             "no-strips": is_short and not needs_strips,
             "only-strips": is_short and needs_strips and height < 17,
+            "no-knobs": is_short and needs_strips,
             "high": compact and height >= 28,
             "very-high": self.is_roomy and height >= 38,
         }

@@ -60,7 +60,7 @@ class Gaze(HeadRows):
             rows += [*upper, [*fit(lowest, width - TOP_WIDTH), top]]
         shown = range(columns[0].position, columns[-1].position + 1) if columns else range(0)
         legend = column_legend("0", f"{full:.0%}", heat)
-        return Picture(TITLE, rows, more(shown, view.position), self._finding, legend)
+        return Picture(TITLE, rows, more(shown, view.position + 1), self._finding, legend)
 
     @property
     def _finding(self) -> str:

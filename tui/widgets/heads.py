@@ -12,7 +12,7 @@ from ..bindings import pane_bindings
 from ..drawing.inks import heat
 from ..drawing.marks import cell, scale_legend, spaced_bar
 from ..drawing.picture import Picture
-from ..drawing.rows import Row, Span, beside, choice, clamp, exactly, fit, window, wrap
+from ..drawing.rows import Row, Span, beside, choice, clamp, exactly, fit, width_of, window, wrap
 from ..reports.commands import Command, command_at, command_for
 from ..reports.report import Report
 from ..state.lab import Lab
@@ -214,6 +214,8 @@ class HeadMap(HeadsPane):
             listed = exactly([[Span("strongest", "dim")], *([span] for span in strongest)], len(rows))
             rows = beside([fit(row, width - LIST_WIDTH + 2) for row in rows], listed)
         rows.append(self._legend(scale))
+        if strongest and len(rows) >= height and width_of([*rows[-1], strongest[0]]) + 2 <= width:
+            rows[-1] += [Span("  "), strongest[0]]
         if strongest and not is_list_beside:
             rows += wrap(
                 [Span("strongest: ", "dim"), *(each for span in strongest for each in (span, Span("  ")))], width
@@ -242,7 +244,4 @@ class HeadMap(HeadsPane):
         if self.view.head_values is None or np.isnan(self.view.head_values).all():
             return [Span("working…", "dim")]
         form, is_signed = self._measure.form, self._measure.is_signed
-        return [
-            Span(" " * AXIS_WIDTH),
-            *scale_legend(form.format(-scale if is_signed else 0), form.format(scale), is_signed),
-        ]
+        return scale_legend(form.format(-scale if is_signed else 0), form.format(scale), is_signed)

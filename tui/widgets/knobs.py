@@ -115,6 +115,10 @@ class Knobs(Pane):
 
     # Dragging a slider
 
+    def focus_on_click(self) -> bool:
+        """With the focus the pane may grow, and take the slider from under the pointer."""
+        return self.app.mouse_position.x < self.content_region.x + TRACK_START
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
         at = event.get_content_offset(self)
         lines = self._lines_in(self.size.height)

@@ -32,7 +32,7 @@ class Matrix(HeadRows):
         return self.view.position - 1
 
     def _keys_in_view(self, count: int, room: int) -> list[Column]:
-        least, most = (1, 2) if self.view.model.unit == "character" else (2, 8)
+        least, most = (1, 3) if self.view.model.unit == "character" else (2, 8)
         size = clamp(room // max(count, 1), least, most)
         columns = []
         for position in window(count, room // size, self._query - room // size // 2 + 5):

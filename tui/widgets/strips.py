@@ -6,7 +6,7 @@ from ..bindings import pane_bindings
 from ..drawing.inks import heat
 from ..drawing.marks import column_legend
 from ..drawing.picture import Picture
-from ..drawing.rows import Row, Span, fit, inked, wrap
+from ..drawing.rows import Row, Span, clamp, fit, inked, wrap
 from ..reports.commands import command_for
 from ..reports.report import Report
 from ..state.lab import Lab
@@ -75,8 +75,8 @@ class Strips(HeadRows):
         """From the answer's start if the cursor allows, and otherwise moving as little as possible."""
         view, room = self.view, self._room(width)
         total, position = len(view.tokens), view.position
-        has_room_to_spare = view.model.unit == "character" and 2 * len(view.run.steps) <= room
-        least_width = 2 if has_room_to_spare and room > 60 else 1
+        may_spread = view.model.unit == "character" and room > 60
+        least_width = clamp(room // max(len(view.run.steps), 1), 1, 3) if may_spread else 1
         leading = self.columns(range(min(position + 2, total - 1), 0, -1), room, least_width)
         earliest = leading[-1].position if leading else position
         if not view.in_prompt and earliest <= view.start:

@@ -11,6 +11,7 @@ from ..drawing.picture import Picture
 from ..drawing.rows import Row, Span, wrap
 from ..drawing.segments import styled
 from ..state.studies import Studies
+from .marked_list import MarkedList
 from .pane import Pane
 from .prose import Prose
 
@@ -18,7 +19,7 @@ NAMES = tuple(STUDIES)
 ROOMY_WIDTH = 30  # from here on, each study shows its question
 
 
-class Names(OptionList):
+class Names(MarkedList):
     BINDINGS = [
         Binding("up", "cursor_up", "choose", key_display="↑↓"),
         Binding("enter", "select", "table", key_display="enter"),
@@ -47,9 +48,9 @@ class StudyList(Pane):
 
     def _label(self, name: str) -> Text:
         study, width = STUDIES[name], self.size.width
-        rows = [[Span(f" {name}", "faint" if study.obstacle(self._studies.session.model) else "")]]
+        rows = [[Span(f"  {name}", "faint" if study.obstacle(self._studies.session.model) else "")]]
         if width > ROOMY_WIDTH:
-            rows += [[Span("   "), *row] for row in wrap(study.question, width - 5, "dim")]
+            rows += [[Span("    "), *row] for row in wrap(study.question, width - 6, "dim")]
         if width > ROOMY_WIDTH and self.size.height >= 4 * len(NAMES) + 6:
             rows.append([])
         return Text("\n").join(styled(row, self.app.theme) for row in rows)

@@ -106,7 +106,7 @@ class StudyTable(Pane):
         texts |= {field: [visible(table.shown(row, field)) for row in table.rows] for field in table.forms}
         words = [field for field in texts if field == first or isinstance(table.rows[0][field], str)]
         sizes = {field: max(len(field), *map(cell_len, column)) for field, column in texts.items()}
-        room = width - 2 * len(sizes)
+        room = width - len(sizes) - len(table.chart)
         while sum(sizes.values()) + LEAST_BAR * len(table.chart) > room:
             if sizes[widest := max(words, key=sizes.__getitem__)] <= LEAST_WORDS:
                 break
@@ -114,10 +114,11 @@ class StudyTable(Pane):
         bar_width = max(room - sum(sizes.values()), 0) // len(table.chart)
 
         def cell(field: str, text: str, fraction: float, plain_ink: str) -> Text:
-            aligned = f" {(left if field in words else right)(text, sizes[field])} "
+            aligned = f" {(left if field in words else right)(text, sizes[field])}"
             if field in table.chart:
                 return styled(
-                    [Span(aligned + spaced_bar(fraction, bar_width), series(table.chart.index(field)))], self.app.theme
+                    [Span(f"{aligned} {spaced_bar(fraction, bar_width)}", series(table.chart.index(field)))],
+                    self.app.theme,
                 )
             return styled([Span(aligned, plain_ink)], self.app.theme)
 
