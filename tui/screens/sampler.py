@@ -19,8 +19,16 @@ from ..widgets.tally import Tally
 from .sampling import SamplingTab
 
 MOST_SETTINGS = 12
-HINTS = {"e": "logits", "1 2 3 4": "draw", "left right up down": "knobs", "g": "grid", "l": "Lab's step"}
-HINTS |= {"y": "presets", "o": "order", "r": "new seed", "tab": "next pane", "E": "export", "[ ]": "screens"}
+HINTS = {"e": "logits", "1 2 3 4": "draw", "left right": "turn", "g": "grid", "l": "Lab's step"}
+HINTS |= {
+    "up down": "choose",
+    "y": "presets",
+    "o": "order",
+    "r": "new seed",
+    "tab": "next pane",
+    "E": "export",
+    "[ ]": "screens",
+}
 
 
 class BenchKnobs(Knobs, inherit_bindings=False):

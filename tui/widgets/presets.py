@@ -9,6 +9,7 @@ from ..state.session import Session
 from .pane import Pane
 
 NAME_WIDTH = 12
+WIDE = 100  # from here on, each shows its settings too
 
 
 class Presets(Pane):
@@ -20,10 +21,11 @@ class Presets(Pane):
         rows = []
         for name, preset in PRESETS.items():
             ink = "mark bold" if preset.sampler == self._session.experiment.sampler else "accent"
-            text = wrap([Span(f"for {preset.job}. "), Span(preset.reason, "dim")], width - NAME_WIDTH)
-            for index, line in enumerate(text):
-                row = [Span(("" if index else name).ljust(NAME_WIDTH), ink), *line]
-                rows.append(choice(row, width, False, partial(self._session.change, sampler=preset.sampler)))
+            text = [Span(f"{name} ", ink), Span(f"for {preset.job}. "), Span(preset.reason, "dim")]
+            if width >= WIDE:
+                text = [Span(name.ljust(NAME_WIDTH), ink), *text[1:], Span(f"  {preset.sampler}", "faint")]
+            take = partial(self._session.change, sampler=preset.sampler)
+            rows += [choice(row, width, False, take) for row in wrap(text, width)]
         return rows
 
     def wanted_height(self, width: int) -> int:

@@ -130,7 +130,7 @@ def test_pickle_weights_are_explained_and_not_opened():
 
 def test_a_model_that_cannot_fit_is_refused_before_it_is_read(monkeypatch):
     monkeypatch.setattr(fitting, "available_memory", lambda: 10**8)
-    with pytest.raises(LabError, match=r"too large.*0\.1 GB is available"):
+    with pytest.raises(LabError, match=r"too large.*0\.10 GB is available"):
         load(CHECKPOINTS / "gpt2")
 
 
@@ -138,9 +138,9 @@ def test_short_floats_count_as_two_bytes(monkeypatch):
     monkeypatch.setattr(fitting, "available_memory", lambda: 4 * 10**9)
     fields = json.loads((CHECKPOINTS / "llama/config.json").read_text()) | {"vocab_size": 2**24, "hidden_size": 48}
     config = interpret(fields)[1]  # 1.6 billion weights
-    fitting.check_fits("it", config, fitting.announced_bytes(fields | {"dtype": "bfloat16"}, config))
+    fitting.check_fits("it", config, fitting.announced_bytes(fields | {"dtype": "bfloat16"}, config), is_mapped=False)
     with pytest.raises(LabError, match=r"about 6\.6 GB"):
-        fitting.check_fits("it", config, fitting.announced_bytes(fields, config))
+        fitting.check_fits("it", config, fitting.announced_bytes(fields, config), is_mapped=False)
 
 
 def test_a_text_whose_cache_cannot_fit_is_refused(monkeypatch):
