@@ -85,7 +85,9 @@ class LabApp(Shell):
             if self.screen is self.tab:
                 pressed = event.character if event.is_printable and event.key != "space" else event.key
                 action = action_for(pressed or "", self.workbench.screen) or ""
-        if not (tutor and action):
+        if action == "back" and self.workbench.explains and self.tab.chosen == self.tab.main:
+            self.attempt(self.tab.action_explain)
+        elif not (tutor and action):
             await super().take_input(event)
         elif action == "enter" and not self.workbench.explains and self._lesson_takes_enter():
             await self.come_to_rest()
@@ -135,6 +137,9 @@ class LabApp(Shell):
 
     # Actions that work on every screen
 
+    def action_show(self, screen: str) -> None:
+        self.show(screen)
+
     def action_next_screen(self, by: int) -> None:
         self.show(SCREENS[(SCREENS.index(self.workbench.screen) + by) % len(SCREENS)])
 
@@ -145,7 +150,7 @@ class LabApp(Shell):
         self.push_screen(model_chooser("Models", session.model.address, session.open_model))
 
     def action_checkpoint(self, by: int) -> None:
-        self.workbench.session.open_checkpoint(self.workbench.session.checkpoint_away(by))
+        self.workbench.session.step_checkpoint(by)
 
     def action_undo(self) -> None:
         self.workbench.session.undo()

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-SCREENS = ("Lab", "Sampler", "Studies", "Train")
-LAB, SAMPLER, STUDIES, TRAIN = ((name,) for name in SCREENS)
+SCREENS = ("Lab", "Sampler", "Studies", "Inside", "Train")
+LAB, SAMPLER, STUDIES, INSIDE, TRAIN = ((name,) for name in SCREENS)
 KNOBS = (*LAB, *SAMPLER)
+RUN = (*LAB, *INSIDE)
 SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 
 
@@ -23,9 +24,9 @@ class Key:
 GROUPS = {
     "Answer": (
         Key("r", "again", "Run again with a new seed.", KNOBS),
-        Key("e", "edit", "Edit the prompt.", LAB),
-        Key("n", "example(1)", "Take the next example prompt.", KNOBS),
-        Key("N", "example(-1)", "Take the example before.", KNOBS),
+        Key("e", "edit", "Edit the prompt.", RUN),
+        Key("n", "example(1)", "Take the next example prompt.", (*RUN, *SAMPLER)),
+        Key("N", "example(-1)", "Take the example before.", (*RUN, *SAMPLER)),
         Key("O", "prompt_file", "Read the prompt from a file.", LAB),
         Key("s", "stop", "Stop writing, or write more.", LAB),
         Key("x", "unforce", "Release the forced tokens.", LAB),
@@ -36,7 +37,7 @@ GROUPS = {
     ),
     "Sampler": (
         Key("t", "turn('temperature', -1)", "Lower the temperature. At 0 the likeliest token always wins.", KNOBS),
-        Key("T", "turn('temperature', 1)", "Raise the temperature.", KNOBS),
+        Key("T", "turn('temperature', 1)", "Raise the temperature: add heat.", KNOBS),
         Key("k", "turn('top_k', -1)", "Lower top-k.", KNOBS),
         Key("K", "turn('top_k', 1)", "Raise top-k.", KNOBS),
         Key("p", "turn('top_p', -1)", "Lower top-p.", KNOBS),
@@ -50,11 +51,12 @@ GROUPS = {
         Key("2", "row(1)", "Switch the second head.", LAB),
         Key("3", "row(2)", "Switch the third head.", LAB),
         Key("4", "row(3)", "Switch the fourth head.", LAB),
-        Key("0", "all_on", "Switch all heads on, and remove all other edits.", LAB),
+        Key("0", "all_on", "Switch all heads on, and remove all other edits.", RUN),
         Key("h", "heads", "Go to the heads, or their map.", LAB),
         Key("H", "type_heads", "Type which heads to switch off.", LAB),
         Key("X", "layer", "Switch all heads of the chosen head's layer.", LAB),
         Key("z", "ablate", "Choose whether a head that is off gives zeros or its mean.", LAB),
+        Key("A", "toggle_pane('each')", "Answer with each head off in turn.", LAB),
         Key("g", "cycle('map')", "Change what the head map shows.", LAB),
     ),
     "Look": (
@@ -64,10 +66,12 @@ GROUPS = {
         Key("v", "toggle_pane('matrix')", "Show the chosen head's whole attention matrix.", LAB),
         Key("i", "toggle_pane('tokens')", "Show the exact tokens and ids.", LAB),
         Key("l", "toggle_pane('lens')", "Show the logit lens: what each layer would say.", LAB),
+        Key("I", "app.show('Inside')", "See inside: how this token was computed.", LAB),
     ),
     "Bench": (
-        Key("e", "edit", "Type your own logits.", SAMPLER),
+        Key("e", "edit", "Type your own logits or probabilities.", SAMPLER),
         Key("l", "take", "Use the logits of the Lab's step, or your own again.", SAMPLER),
+        Key("w", "working", "Show each stage's arithmetic.", SAMPLER),
         Key("1", "draws(1)", "Draw once.", SAMPLER),
         Key("2", "draws(10)", "Draw 10 times.", SAMPLER),
         Key("3", "draws(10000)", "Draw 10,000 times.", SAMPLER),
@@ -77,6 +81,12 @@ GROUPS = {
         Key("x", "drop_setting", "Remove a row from the grid.", SAMPLER),
     ),
     "Studies": (Key("b", "beside", "Set a second model beside the first, or remove it.", STUDIES),),
+    "Inside": (
+        Key("h", "next_head(1)", "Go to the next head.", INSIDE),
+        Key("H", "next_head(-1)", "Go to the head before.", INSIDE),
+        Key("v", "values", "Show the values in place of the keys.", INSIDE),
+        Key("I", "app.show('Lab')", "Go back to the Lab.", INSIDE),
+    ),
     "Training": (
         Key("f", "file", "Pick a file to learn from.", TRAIN),
         Key("z", "size", "Change the size of the model to be trained.", TRAIN),
@@ -94,9 +104,11 @@ GROUPS = {
         Key("enter", "enter", "Force the chosen token, or type the chosen knob's value.", LAB),
         Key("enter", "enter", "Type the chosen knob's value, or open a cell in the Lab.", SAMPLER),
         Key("enter", "enter", "Open what lies behind the line.", STUDIES),
+        Key("enter", "enter", "Open the stage, or a product's terms.", INSIDE),
         Key("enter", "enter", "Start training on the file.", TRAIN),
         Key("space", "space", "Switch the chosen head, or reset the chosen knob.", LAB),
         Key("space", "space", "Reset the chosen knob.", SAMPLER),
+        Key("space", "space", "Switch the chosen part, head or neuron off or on.", INSIDE),
         Key("space", "space", "Pause training, or go on.", TRAIN),
         Key("tab", "next_pane(1)", "Go to the next pane."),
         Key("shift+tab", "next_pane(-1)", "Go to the pane before."),

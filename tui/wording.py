@@ -1,5 +1,7 @@
 """Phrases that the app, the commands and the exports all use."""
 
+from collections.abc import Sequence
+
 from ..engine.generation.experiment import Experiment
 from ..engine.generation.run import Run
 from ..engine.models.characters import CharacterModel
@@ -12,7 +14,7 @@ from ..engine.training.history import Exam, History
 from ..engine.transformer.config import Head
 from ..engine.transformer.sites import positions_name, site_names
 from ..engine.transformer.weights import count_parameters
-from .text import counted, quoted
+from .text import clip, counted, quoted, token_text
 
 
 def how_it_stopped(run: Run) -> str:
@@ -75,3 +77,19 @@ def exam_result(exam: Exam, history: History) -> str:
     if exam.held_out is None:
         return f"loss {exam.loss:.2f}, {exam.correct} of {history.questions} right"
     return f"loss {exam.loss:.2f}, held out {exam.held_out:.2f} (character pairs: {history.baseline:.2f})"
+
+
+def worked_figure(value: float | None) -> str:
+    """One number of the sampler's arithmetic."""
+    if value is None:
+        return "cut"
+    return f"{value:.3f}" if 0.0005 <= abs(value) < 100 and value != int(value) else f"{value:.3g}"
+
+
+def pushed_tokens(model: Model, pushes: Sequence[tuple[int, float]]) -> str:
+    return "  ".join(f"{clip(token_text(model.label(token)), 12)} {push:+.1f}" for token, push in pushes)
+
+
+def part_title(name: str) -> str:
+    """Of a part of a token's path."""
+    return name.replace(".attn", " attention").replace(".mlp", " feed-forward").replace(".stream", " edit")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Tokens
+from ..arrays import Flags, Floats, Tokens
 from ..edits.hooks import ALL_TEXTS, Place, Recorder, acting
 from ..edits.preparing import Preparer
 from ..edits.resolved import Edits
@@ -71,6 +71,18 @@ class TransformerModel(Model):
                 weights = self._weights(text, head.layer, range(group, group + 1), positions)
                 rows |= {Head(head.layer, group * len(weights) + at): own for at, own in enumerate(weights)}
         return {head: rows[head] for head in heads}
+
+    def head_inputs(self, head: Head, context: Context) -> Work[tuple[Floats, Floats, Floats, Flags]]:
+        """At the last position: its query [D], the keys and the values [S, D], and which of them it may look at."""
+        text, end = (yield from self._cache.reading(context)), len(context.tokens)
+        (queries, keys, values), group = text.cache.layers[head.layer], self.net.config.group_of(head.number)
+        mask = text.hook(head.layer, end - 1, "mask", causal_mask(end - 1, 1))[0, 0]
+        return (
+            queries[0, head.number, end - 1].copy(),
+            keys[0, group, :, :end].T.copy(),
+            values[0, group, :end].copy(),
+            mask,
+        )
 
     def _weights(self, text: CachedText, layer: int, groups: range, positions: range) -> Floats:
         queries, keys, _ = text.cache.layers[layer]

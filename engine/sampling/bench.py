@@ -21,7 +21,13 @@ class Labelled:
 
 
 def parse_scores(text: str, are_probabilities: bool = False) -> Labelled:
-    """From "2, 1, 0.1" or "coffee 2, tea=1". Probabilities may be any weights, such as counts."""
+    """From "2, 1, 0.1" or "coffee 2, tea=1". Probabilities may be any weights, such as counts.
+
+    Percentages are probabilities, and so is a list that begins with "probabilities:".
+    """
+    text, is_named = re.subn(r"(?i)^\s*prob(s|abilities)\s*:?\s", "", text)
+    text, percentages = re.subn(r"(?<=[\d.])\s*%", "", text)
+    are_probabilities = are_probabilities or bool(is_named or percentages)
     if re.search(r"\d,\d", text) and re.search(r";|,\s|\d\s+[^\s,]+\s+-?\d", text):
         raise LabError(f"{excerpt(text)} mixes its separators. Write decimals with a point: 2.5, 1, 0.1")
     labels: list[str] = []
@@ -41,6 +47,8 @@ def parse_scores(text: str, are_probabilities: bool = False) -> Labelled:
                 label = []
         if label:
             raise LabError(f"{excerpt(' '.join(label))} has no number. Write: coffee 2, tea 1, water 0.1")
+    if percentages not in (0, len(values)):
+        raise LabError("Some numbers are percentages and some are not. Give each a % sign, or none.")
     array = np.array(values)
     if len(array) > MAX_SCORES or (np.abs(array[np.isfinite(array)]) > LARGEST).any():
         raise LabError(f"The limits are {MAX_SCORES:,} numbers, each from {-LARGEST:g} to {LARGEST:g}.")
@@ -48,7 +56,7 @@ def parse_scores(text: str, are_probabilities: bool = False) -> Labelled:
         if not (np.isfinite(array).all() and array.min() >= 0 and array.max() > 0):
             raise LabError("Probabilities must be finite and not negative, and at least one must be above 0.")
         with np.errstate(divide="ignore"):
-            array = np.log(array)
+            array = np.log(array / 100 if percentages else array)
     check_logits(array)
     return Labelled(tuple(labels), array)
 

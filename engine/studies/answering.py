@@ -44,9 +44,10 @@ def ablation(model: CharacterModel) -> Work[Table]:
     rows: list[Row] = [{"off": head, **count} for head, count in zip(heads, counts, strict=True)]
     total, spared = len(model.corpus.replies), best(rows[1:], "correct")
     spare = number(spared, "correct") >= 0.9 * number(rows[0], "correct") > 0
+    at_best = f"at most {spared['correct']} are (without {spared['off']})" if spared["correct"] else "none is"
     finding = (
-        f"{rows[0]['correct']} of {total} right with all heads; at best {spared['correct']} with one off "
-        f"({spared['off']}): {'a' if spare else 'no'} head to spare."
+        f"With all heads, {rows[0]['correct']} of {total} answers are right. With any one head off, {at_best}: "
+        f"it has {'a' if spare else 'no'} head to spare."
     )
     forms = dict.fromkeys(counts[0], "{}")
     return Table(rows, cases, finding, forms, ("correct", "looped"), total, unnamed="all on")

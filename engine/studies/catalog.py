@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..analysis.heads import REPEAT_LENGTH, REPEATED_TEXTS
@@ -83,6 +84,11 @@ STUDIES = {
         circuits.redundancy,
         needs_pairs=False,
         products=lambda model: sweep_products(model, circuits.TEXT_LENGTH),
+    ),
+    "question-marks": Study(
+        "And if the ?↵ counts as part of the question?",
+        "As question-share, with the question mark and the newline counted in: heads often read from there.",
+        partial(looking.question_share, with_marks=True),
     ),
 }
 

@@ -44,16 +44,19 @@ def _by_head(
     return table, cases
 
 
-def question_share(model: CharacterModel) -> Work[Table]:
+def question_share(model: CharacterModel, with_marks: bool = False) -> Work[Table]:
+    """`with_marks` counts the ? and the newline after it as part of the question."""
+
     def figures(answer: Answer, rows: Floats) -> Figures:
-        shares = share(rows, answer.experiment.encoded.foci[0])
+        shares = share(rows, answer.experiment.encoded.foci[with_marks])
         spaces = [step for step, character in enumerate(answer.text) if character == " " and step >= FIRST]
         return {"first": shares[:, :FIRST], "rest": shares[:, FIRST:], "spaces": shares[:, spaces]}
 
     rows, cases = yield from _by_head(model, figures)
     top = best(rows, "first")
+    what = "the question and its ?↵" if with_marks else "the question"
     finding = (
-        f"{top['head']} reads the question most: {number(top, 'first'):.0%} over the first three characters, "
+        f"{top['head']} reads {what} most: {number(top, 'first'):.0%} over the first three characters, "
         f"{number(top, 'rest'):.0%} afterwards."
     )
     fields = ("first", "rest", "spaces")

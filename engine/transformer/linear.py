@@ -43,6 +43,10 @@ class Linear:
         return self.rows(slice(None))
 
     @property
+    def unbiased(self) -> "Linear":
+        return self if self.bias is None else Linear(self.stored, None, self.inputs_first)
+
+    @property
     def transposed(self) -> "Linear":
         """The same weights, leading from the outputs back to the inputs, with no bias."""
         return Linear(self.stored, None, not self.inputs_first)

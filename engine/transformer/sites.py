@@ -98,6 +98,15 @@ def parse_sites(names: str | Iterable[str | Head | Site]) -> frozenset[Head | Si
     )
 
 
+def parse_heads(names: str) -> list[Head]:
+    """Whole heads only, in the order given."""
+    sites = [site for name in names.replace(",", " ").split() for site in parse_sites(name)]
+    heads = [site for site in sites if isinstance(site, Head)]
+    if not heads or len(heads) < len(sites):
+        raise LabError(f"{excerpt(names)} should name whole heads, such as L0H1.")
+    return heads
+
+
 def site_names(places: Iterable[Head | Site]) -> list[str]:
     sites = map(site_of, places)
     return [str(site) for site in sorted(sites, key=lambda site: (site.layer, site.kind, site.number or 0, str(site)))]

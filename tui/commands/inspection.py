@@ -8,6 +8,7 @@ from ...engine.analysis.heads import ablation_effects, single_token
 from ...engine.analysis.inside import Target, direct_effects, logit_lens, look_inside
 from ...engine.analysis.scoring import scoring
 from ...engine.errors import LabError
+from ...engine.generation.experiment import Experiment
 from ...engine.generation.resolving import resolve_edits
 from ...engine.models.model import Framing
 from ...engine.models.prediction import Context
@@ -25,26 +26,26 @@ def _check_ids(args: Namespace, model: TransformerModel) -> None:
         raise LabError(f"{model.name} has the ids 0 to {model.vocabulary - 1}, and a window of {model.context:,}.")
 
 
-def _step_from(args: Namespace, what: str) -> tuple[TransformerModel, Context, int]:
-    """The model, the text so far, and the token to follow."""
+def step_from(args: Namespace, what: str) -> tuple[Experiment, TransformerModel, Context, int]:
+    """The experiment, its model, the text so far, and the token to follow."""
     experiment = experiment_from(args)
     model = needs_transformer(experiment.model, what)
     if args.ids:
         _check_ids(args, model)
         experiment.edits.check_reach(len(args.ids) - 1, wholly=False)
-        return model, Context(args.ids[:-1], experiment.edits), args.ids[-1]
+        return experiment, model, Context(args.ids[:-1], experiment.edits), args.ids[-1]
     tokens = model.read(experiment.prompt, replace(experiment.framing, after="".join(args.after))).ids
     experiment.edits.check_reach(len(tokens))
     context = Context(tokens, experiment.edits)
     if args.target is not None:
-        return model, context, single_token(model, args.target)
-    return model, context, int(wait_for(model.predicting(context), "reading the prompt").logits.argmax())
+        return experiment, model, context, single_token(model, args.target)
+    return experiment, model, context, int(wait_for(model.predicting(context), "reading the prompt").logits.argmax())
 
 
 def heads(args: Namespace) -> None:
     if args.versus is not None and args.target is None and not args.ids:
         raise LabError("--versus needs a --target to be set against.")
-    model, context, token = _step_from(args, "heads")
+    _, model, context, token = step_from(args, "heads")
     target = Target(token, None if args.versus is None else single_token(model, args.versus))
     direct = direct_effects(wait_for(look_inside(model, context), "reading the prompt"), target)
     sweeping = ablation_effects(model, context, target, args.ablate == "mean")
@@ -69,7 +70,7 @@ def heads(args: Namespace) -> None:
 
 
 def lens(args: Namespace) -> None:
-    model, context, token = _step_from(args, "layers")
+    _, model, context, token = step_from(args, "layers")
     layers = logit_lens(wait_for(look_inside(model, context), "reading the prompt"), token, max(args.top, 1))
     if args.json:
         each = [

@@ -29,6 +29,8 @@ COMMANDS = {  # name: module, purpose, examples
         'tiny "what is a token"', f'gpt2 {SHOPS} --bos --target " Mary" --versus " John"')),
     "lens": ("inspection", "show what the model would say after each layer", (
         'tiny "name a planet"', f"gpt2 {SHOPS}")),
+    "inside": ("inside", "follow the last token through the model, with its real numbers", (
+        'tiny "name a planet" --after " " --head L1H0', f"gpt2 {SHOPS} --head L9H9")),
     "score": ("inspection", "show how well the model foresees a text", (
         'bigram "the coffee is strong"', 'gpt2 "The cat sat on the mat." --bos')),
     "study": ("studies", "ask a question of all of a model's answers", (
@@ -53,7 +55,7 @@ def build_parser() -> Parser:
         epilog = "examples:\n" + "\n".join(f"  llmlab {name} {example}".rstrip() for example in examples)
         sub[name] = chooser.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.", epilog=epilog)
         sub[name].add_argument("--json", action="store_true", help="print one JSON object")
-    for name in ("generate", "compare", "heads", "lens", "score", "info"):
+    for name in ("generate", "compare", "heads", "lens", "inside", "score", "info"):
         sub[name].add_argument("model", metavar="MODEL", help=MODEL_HELP)
         if name != "info":
             metavar = "TEXT" if name == "score" else "PROMPT"
@@ -61,7 +63,7 @@ def build_parser() -> Parser:
             add_model_flags(sub[name], writes=name in ("generate", "compare"))
     for name in ("probs", "generate", "compare"):
         add_sampler_flags(sub[name])
-    for name in ("generate", "compare", "heads", "lens", "score", "study", "info"):
+    for name in ("generate", "compare", "heads", "lens", "inside", "score", "study", "info"):
         add_knob(sub[name], THREADS)
     _add_own_flags(sub)
     return parser
@@ -72,21 +74,26 @@ def _add_own_flags(sub: dict[str, Parser]) -> None:
     given.add_argument(
         "--logits", action="append", help="numbers apart by commas, each with a label before it if you like"
     )
-    given.add_argument("--probs", action="append", help="probabilities or counts in place of logits")
+    given.add_argument("--probs", action="append", help="probabilities, percentages or counts in place of logits")
     sub["probs"].add_argument(
         "--history", action="append", default=[], help="ids seen so far, for the penalties: 0,2,0"
     )
     add_knob(sub["probs"], DRAWS)
+    sub["probs"].add_argument("--working", action="store_true", help="write out each stage's arithmetic")
 
     add_knob(sub["generate"], TOP)
     sub["generate"].add_argument("--attention", action="store_true", help="show where each head looked")
-    add_knob(sub["compare"], SEEDS, default=3)
+    add_knob(sub["compare"], SEEDS)
+    each_help = "in place of settings, a row for each of these heads off: all, or L0H0,L1H1"
+    sub["compare"].add_argument("--each-off", action=Once, metavar="HEADS", help=each_help)
     sub["compare"].add_argument("--setting", action="append", help="one row: a preset, or temperature=1.5,top-k=2")
 
     sub["heads"].add_argument(
         "--versus", action=Once, metavar="TEXT", help="measure the target's logit less this token's"
     )
-    for name in ("heads", "lens"):
+    head_help = "whose attention to work out (default: the one with the largest direct effect)"
+    sub["inside"].add_argument("--head", action=Once, metavar="HEAD", help=head_help)
+    for name in ("heads", "lens", "inside"):
         sub[name].add_argument(
             "--target", action=Once, metavar="TEXT", help="the token to follow (default: the likeliest)"
         )
@@ -96,7 +103,8 @@ def _add_own_flags(sub: dict[str, Parser]) -> None:
         )
         add_knob(sub[name], TOP, default=12 if name == "heads" else 5)
 
-    names = "question-share, ablation, copying, blindfold, loop-cure, unseen, sum-order, induction or redundancy"
+    names = "question-share, ablation, copying, blindfold, loop-cure, unseen, sum-order, induction, redundancy or "
+    names += "question-marks"
     sub["study"].add_argument("name", metavar="NAME", help=names)
     sub["study"].add_argument("model", metavar="MODEL", nargs="?", default="tiny", help="default: tiny")
     sub["study"].add_argument("--beside", action=Once, metavar="MODEL", help="run it on a second model too")

@@ -8,8 +8,10 @@ from ...engine.errors import LabError
 from ...engine.sampling.bench import parse_scores
 from ...engine.sampling.chain import SamplingState, many_draws, sample
 from ...engine.sampling.settings import Sampler
+from ...engine.sampling.working import working
 from ..flags import sampler_from
 from ..text import visible
+from ..wording import worked_figure
 from .output import meter, print_json, print_table
 
 
@@ -30,10 +32,18 @@ def probs(args: Namespace) -> None:
     stages = {name: softmax(logits) for name, logits in trace.stages.items()}
     final, tallied = many_draws(scores.logits, sampler, state, args.draws or 0)
     counts = tallied.tolist() if args.draws else None
+    lines = working(trace, sampler, list(range(len(scores.labels)))) if args.working else []
     if args.json:
         kept = {name: p.tolist() for name, p in stages.items()}
-        print_json({"probs": final.tolist(), "counts": counts, "stages": kept, "order": sampler.order})
+        print_json(
+            {"probs": final.tolist(), "counts": counts, "stages": kept, "order": sampler.order}
+            | ({"working": [vars(line) for line in lines]} if lines else {})
+        )
         return
+    if lines:
+        cells = [[line.stage, line.label, *map(worked_figure, line.values), line.note] for line in lines]
+        print_table(["stage", "", *map(visible, scores.labels), ""], cells, "ll" + "r" * len(scores.labels) + "l")
+        print()
     rows = [
         [
             visible(label),

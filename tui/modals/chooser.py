@@ -13,6 +13,7 @@ from ..state.frontend import Option
 from ..text import left, visible
 from ..widgets.marked_list import MarkedList
 from .dialog import Dialog
+from .file_picker import completed
 from .text_boxes import LineBox
 
 WIDEST_LABEL = 56
@@ -21,7 +22,8 @@ WIDEST_LABEL = 56
 class Chooser(Dialog):
     BINDINGS = [
         Binding("up,shift+tab", "move(-1)", priority=True),
-        Binding("down,tab", "move(1)", priority=True),
+        Binding("down", "move(1)", priority=True),
+        Binding("tab", "complete", priority=True),
         Binding("pageup", "move(-10)", priority=True),
         Binding("pagedown", "move(10)", priority=True),
     ]
@@ -71,6 +73,14 @@ class Chooser(Dialog):
     def action_move(self, by: int) -> None:
         if self._list.highlighted is not None:
             self._list.highlighted = clamp(self._list.highlighted + by, 0, len(self._fitting) - 1)
+
+    def action_complete(self) -> None:
+        """Where a path can be typed, tab completes it."""
+        if self._other and self._search.value:
+            self._search.value = completed(self._search.value)
+            self._search.action_end()
+        else:
+            self.action_move(1)
 
     def on_option_list_option_highlighted(self) -> None:
         if self._list.highlighted is not None and self._fitting:

@@ -34,6 +34,17 @@ def _fits(path: Path, start: str) -> bool:
     return path.name.startswith(start) and (bool(start) or not path.name.startswith("."))
 
 
+def completed(typed: str) -> str:
+    """As far as the names that begin so agree."""
+    folder, slash, start = typed.rpartition("/")
+    try:
+        fitting = [path for path in as_path(folder + slash or ".").iterdir() if _fits(path, start)]
+        names = [f"{path.name}/" if path.is_dir() else path.name for path in fitting]
+    except (OSError, LabError):
+        return typed
+    return folder + slash + visible(os.path.commonprefix(names) or start)
+
+
 class Files(DirectoryTree):
     ICON_NODE_EXPANDED, ICON_NODE, ICON_FILE = "▾ ", "▸ ", "  "
     start = ""  # of the names that are listed in the top folder
@@ -80,11 +91,7 @@ class FilePicker(Question):
                 self._files.path, self._files.visible = path, True
 
     def action_complete(self) -> None:
-        folder, start = self._folder_and_start()
-        with suppress(OSError, LabError):
-            fitting = [path for path in as_path(folder or ".").iterdir() if _fits(path, start)]
-            names = [f"{path.name}/" if path.is_dir() else path.name for path in fitting]
-            self._name_box.value = folder + visible(os.path.commonprefix(names) or start)
+        self._name_box.value = completed(self._name_box.value)
         self._name_box.focus()
         self._name_box.action_end()
 

@@ -20,6 +20,7 @@ from ..state.workbench import Workbench
 from ..text import clip
 from ..widgets.bars import Bars
 from ..widgets.counts import Counts
+from ..widgets.each_head import EachHead
 from ..widgets.gaze import Gaze
 from ..widgets.heads import HeadMap, Switches
 from ..widgets.knobs import Knobs
@@ -34,10 +35,10 @@ from .lab_changes import ChangingTab
 
 PLAY_FRAMES = 7  # about half a second
 WALK_SECONDS = 0.7
-ZOOMS = ("matrix", "tokens")  # these take the place of all panes but the stream
+ZOOMS = ("matrix", "tokens", "each")  # these take the place of all panes but the stream
 SIDE = ("heads", "map", "lens", "knobs", "presets")
 HINTS = {"r": "again", "left right": "step", "t T": "heat", "1 2 3 4": "heads", "e": "prompt", "m": "model"}
-HINTS |= {"tab": "next pane", "n": "example", "u": "undo", "j": "jump", "E": "export", "[ ]": "screens"}
+HINTS |= {"I": "inside", "tab": "next pane", "n": "example", "u": "undo", "j": "jump", "E": "export", "[ ]": "screens"}
 
 
 class LabScreen(ChangingTab):
@@ -50,7 +51,7 @@ class LabScreen(ChangingTab):
     def __init__(self, workbench: Workbench) -> None:
         lab = self.lab = workbench.lab
         self._stream = Stream(lab)
-        others = (Strips, Counts, Gaze, Matrix, Tokens, Switches, HeadMap, Lens)
+        others = (Strips, Counts, Gaze, Matrix, Tokens, EachHead, Switches, HeadMap, Lens)
         super().__init__(
             workbench,
             Bars(lab),
@@ -84,7 +85,7 @@ class LabScreen(ChangingTab):
         )
 
     def can_choose(self, pane: str) -> bool:
-        if self.chosen == "tokens" or (self.chosen == "matrix" and self.session.model.heads):
+        if self.chosen == "tokens" or (self.chosen in ZOOMS and self.session.model.heads):
             return pane == self.chosen  # a click on the text moves the cursor, and leaves the view as it is
         return pane in self.stops()
 

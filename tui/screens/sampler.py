@@ -16,10 +16,13 @@ from ..widgets.knobs import Knobs
 from ..widgets.presets import Presets
 from ..widgets.stages import Stages
 from ..widgets.tally import Tally
+from ..widgets.working import Working
 from .sampling import SamplingTab
 
 MOST_SETTINGS = 12
-HINTS = {"e": "logits", "1 2 3 4": "draw", "left right": "turn", "g": "grid", "l": "Lab's step"}
+LEAST_CURVE = 11  # rows, with the border of the pane above
+LOGITS_ADVICE = "Logits apart by commas, with labels if you like. Or odds: tea 70%, water 30%; probabilities: 0.7, 0.3"
+HINTS = {"e": "logits", "1 2 3 4": "draw", "w": "working", "g": "grid", "l": "Lab's step", "left right": "turn"}
 HINTS |= {
     "up down": "choose",
     "y": "presets",
@@ -45,19 +48,27 @@ class SamplerScreen(SamplingTab):
     def __init__(self, workbench: Workbench) -> None:
         bench = self.bench = workbench.bench
         self._grid = Grid(bench)
-        panes = Stages(bench), TemperatureCurve(bench), Tally(bench), self._grid
+        panes = Stages(bench), TemperatureCurve(bench), Tally(bench), Working(bench), self._grid
         presets = (Presets(name, workbench.session) for name in ("presets", "grid-presets"))
         super().__init__(workbench, BenchKnobs(workbench.session), *panes, *presets)
 
     def body(self) -> Iterable[Widget]:
         yield Container(*(self.panes[name] for name in ("tally", "knobs", "presets")), id="side")
-        yield from (self.panes[name] for name in ("stages", "curve", "grid", "grid-presets"))
+        yield from (self.panes[name] for name in ("stages", "working", "curve", "grid", "grid-presets"))
 
     def stops(self) -> Sequence[str]:
-        return "knobs", "stages", "curve", "tally", "grid"
+        if not self.bench.shows_working:
+            return "knobs", "stages", "curve", "tally", "grid"
+        return "knobs", "working", *([] if self.has_class("no-curve") else ["curve"]), "tally", "grid"
 
     def arrangement(self, height: int) -> dict[str, bool]:
-        return {"in-grid": self.chosen == "grid", "high": height >= 44}
+        lacks_room = self.bench.shows_working and height - self.panes["working"].wanted_height(0) < LEAST_CURVE
+        return {
+            "in-grid": self.chosen == "grid",
+            "no-curve": lacks_room,
+            "shows-working": self.bench.shows_working,
+            "high": height >= 44,
+        }
 
     def update_state(self) -> None:
         if self.chosen == "grid":
@@ -70,7 +81,15 @@ class SamplerScreen(SamplingTab):
         self.bench.leave()
 
     def main_report(self) -> Report | None:
-        return self.panes["stages"].report()
+        return self.panes["working" if self.bench.shows_working else "stages"].report()
+
+    def choose(self, pane: str) -> None:
+        self.bench.shows_working = pane == "working"
+        super().choose(pane)
+
+    def action_working(self) -> None:
+        self._leave_grid()
+        self.bench.shows_working = not self.bench.shows_working
 
     def action_across(self, by: int) -> None:
         self.knobs.action_across(by)
@@ -95,9 +114,7 @@ class SamplerScreen(SamplingTab):
 
     def action_edit(self) -> None:
         self._leave_grid()
-        self.app.ask(
-            "Logits", self.bench.typed, self.bench.set_logits, "Numbers apart by commas, with labels if you like."
-        )
+        self.app.ask("Logits", self.bench.typed, self.bench.set_logits, LOGITS_ADVICE)
 
     def action_take(self) -> None:
         self._leave_grid()

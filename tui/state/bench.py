@@ -96,6 +96,7 @@ class Bench:
         self._lab, self.session = lab, lab.session
         self.set_logits(OPENING_LOGITS)
         self.draws, self.settings = 10, USUAL_SETTINGS
+        self.shows_working = False
         self.curves: Curves | None = None
         self.experiments: list[list[Experiment]] = []
         self.answers: Answers = {}

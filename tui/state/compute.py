@@ -17,6 +17,8 @@ SLOTS = (
     "rows",
     "intact",
     "lens",
+    "path",
+    "part",
     "attention",
     "answer",
     "scores",

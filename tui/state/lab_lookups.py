@@ -9,10 +9,13 @@ from ...engine.analysis.inside import LensRow, Target
 from ...engine.analysis.scoring import Scores, scoring
 from ...engine.analysis.sweep import sweep_products
 from ...engine.arrays import Floats
+from ...engine.generation.batch import Answer, answer_together
+from ...engine.generation.experiment import Experiment
 from ...engine.generation.run import Step
 from ...engine.models.model import Model
 from ...engine.models.prediction import Context
 from ...engine.models.transformer_model import TransformerModel
+from ...engine.studies.each_head import each_head_off
 from ...engine.transformer.config import Head
 from ...engine.work import reporting
 from .frontend import Frontend
@@ -41,6 +44,7 @@ class Lookups:
         self._worth_seeing = Lookup[Floats](frontend, "rows")
         self._effects = Lookup[Floats](frontend, "map")
         self._patterns = Lookup[dict[str, Floats]](frontend, "map")
+        self._each = Lookup[list[Answer]](frontend, "page")
         self._allowed_sweep: Context | None = None
 
     def stop(self) -> None:
@@ -93,10 +97,19 @@ class Lookups:
         wanted = (text, tuple(sorted({*choices.rows, choices.head})), max((block - 1) * BLOCK, 1))
         self._attention.want(wanted, partial(closeups.attention_rows, model, *wanted), self._patience)
         view.attention = self._attention.value and self._attention.value.valid_for(text)
+        if "each" in panes and choices.rows:
+            view.without_each = self._answers_without(view.run.experiment, choices.rows)
+        else:
+            self._each.stop()
         if "map" in panes:
             view.head_values = self._head_values(model, view, token)
         else:
             self._effects.stop()
+
+    def _answers_without(self, base: Experiment, heads: list[Head]) -> list[tuple[Head | None, Answer]] | None:
+        experiments = each_head_off(base, heads)
+        answers = self._each.want(tuple(experiments), partial(answer_together, experiments), 4 * self._patience)
+        return None if answers is None else list(zip([None, *heads], answers, strict=True))
 
     def _head_values(self, model: TransformerModel, view: View, token: int) -> Floats | None:
         kind = view.choices.map

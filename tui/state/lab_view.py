@@ -8,6 +8,7 @@ from ...engine.analysis.closeups import AttentionRows, Intact
 from ...engine.analysis.inside import LensRow
 from ...engine.analysis.scoring import Scores
 from ...engine.arrays import Floats, Tokens
+from ...engine.generation.batch import Answer
 from ...engine.generation.run import Run, Step
 from ...engine.models.model import Focus, Model
 from ...engine.transformer.config import Head
@@ -53,6 +54,7 @@ class View:
     scores: Scores | None = None  # of the prompt
     map_awaits_start: bool = False  # it would take long, and has not been asked for
     attention: AttentionRows | None = None
+    without_each: list[tuple[Head | None, Answer]] | None = None  # None stands for all on
 
     @property
     def model(self) -> Model:

@@ -66,6 +66,13 @@ class Session:
     def change(self, **fields: Any) -> None:
         self.adopt(self.experiment.having(**fields))
 
+    def amend(self, **fields: Any) -> None:
+        """A change that belongs to the last one, so that one undo takes both back."""
+        count = len(self._past)
+        self.change(**fields)
+        if len(self._past) > count:
+            self._past.pop()
+
     def adopt(self, experiment: Experiment) -> None:
         if experiment != self.experiment:
             if self._stopped and experiment.max_tokens == self._stopped[0]:  # a stop ends one answer only
@@ -180,7 +187,13 @@ class Session:
         place = steps.index(step) if step in steps else len(steps) - 1
         return steps[max(0, min(place + by, len(steps) - 1))]
 
-    def open_checkpoint(self, step: int) -> None:
+    def step_checkpoint(self, by: int) -> None:
+        """Past the last checkpoint come the latest weights, which differ if the training was stopped."""
+        step = self.checkpoint_away(by)
+        is_past_last = by > 0 and self.model.address.step in (step, None)
+        self.open_checkpoint(None if is_past_last else step)
+
+    def open_checkpoint(self, step: int | None) -> None:
         self.with_model(self.model.address.at(step), self.switch_model)
 
     def _start(self, experiment: Experiment, patience: float) -> None:

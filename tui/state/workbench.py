@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..lessons.format import Lesson
     from ..lessons.tutor import Tutor
     from .bench import Bench
+    from .inside import Inside
     from .studies import Studies
     from .trainings import Trainings
 
@@ -58,6 +59,12 @@ class Workbench:
         from .bench import Bench
 
         return Bench(self.lab)
+
+    @cached_property
+    def inside(self) -> "Inside":
+        from .inside import Inside
+
+        return Inside(self.lab)
 
     @cached_property
     def studies(self) -> "Studies":

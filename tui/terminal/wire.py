@@ -20,8 +20,8 @@ PLAIN_PEN = ("", "39", "49")
 # Beyond Latin, Cyrillic and the signs drawn here, terminals disagree on how wide a character is.
 DOUBTFUL = re.compile("[^\x20-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u22ff\u2500-\u25fc]")
 ASCII = str.maketrans(
-    "╭╮╰╯┏┓┗┛└┤┬┼├─━╌╸╺│┃┊▏▎▍▌▋▊▉█▁▂▃▄▅▆▇░▒▓·●○▸▲▾↑↓←→↵×…−≡∅◌‹›≈✓✗■\xa0",
-    "+++++++++++++-=-==|#:   ||###_..--=#:+*.*o>^v^v<>$x~-E0o<>~vx# ",
+    "╭╮╰╯┏┓┗┛└┤┬┼├─━╌╸╺│┃┊▏▎▍▌▋▊▉█▁▂▃▄▅▆▇░▒▓·●○▸▲▾↑↓←→↵×…−≡∅◌‹›≈✓✗┌√÷■\xa0",
+    "+++++++++++++-=-==|#:   ||###_..--=#:+*.*o>^v^v<>$x~-E0o<>~vx+V/# ",
 )
 # The last line of defence, should a widget ever be given text that has not been through `visible`.
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")

@@ -37,7 +37,8 @@ class Checkpoints(TrainPane):
         if width > WIDE:
             headings[1:2] = [" loss", headings[1].ljust(5 + METER_WIDTH + 1 if history.questions else 5)]
         rows = [[Span(" ".join(headings), "dim")], *(self._line(history, history.exams[at], width) for at in shown)]
-        readout = "" if self.trainings.live else exam_result(self._chosen(history), history)
+        exam = self._chosen(history)
+        readout = "" if self.trainings.live else f"step {exam.step:,}: {exam_result(exam, history)}"
         return Picture("Checkpoints", rows, more(shown, len(history.exams)), readout)
 
     def _line(self, history: History, exam: Exam, width: int) -> Row:

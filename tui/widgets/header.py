@@ -28,10 +28,7 @@ class Header(Pane):
         if width_of(title) + len(name) > room:
             name = clip(name.rstrip("/").rpartition("/")[2], room - width_of(title))
         title.append(Span(name, "bold", self.app.action_models))
-        extras = [Span(f" · {shape_of(model)}", "dim")]
-        if self._workbench.offers_lessons:
-            extras.append(Span("  L lessons", "good", self.app.action_lessons))
-        for extra in extras:
-            if width_of([*title, extra]) <= room:
-                title.append(extra)
+        shape = [Span(f" · {shape_of(model)}", "dim")]
+        offer = [Span("  L lessons", "good", self.app.action_lessons)] if self._workbench.offers_lessons else []
+        title += next((extra for extra in (shape + offer, offer) if width_of(title + extra) <= room), [])
         return Picture("", [spread(title, tabs, width)])

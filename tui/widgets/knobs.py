@@ -4,7 +4,7 @@ from functools import partial
 
 from textual import events
 
-from ...engine.generation.experiment import MAX_TOKENS, SEED
+from ...engine.generation.experiment import MAX_TOKENS, SEED, Experiment
 from ...engine.sampling.settings import KNOBS, ORDERS, SCOPES, Sampler
 from ..bindings import pane_bindings
 from ..drawing.marks import slider
@@ -62,7 +62,7 @@ class Knobs(Pane):
         super().__init__("knobs")
         self._session = session
         self.field = FIELDS[0]
-        self._is_dragged = False
+        self._before_drag: Experiment | None = None  # while a slider is being dragged
 
     # Values
 
@@ -123,23 +123,25 @@ class Knobs(Pane):
         at = event.get_content_offset(self)
         lines = self._lines_in(self.size.height)
         if at is not None and at.x >= TRACK_START and at.y < len(lines) and lines[at.y] in KNOBS:
-            self.field, self._is_dragged = lines[at.y], True
+            self.field, self._before_drag = lines[at.y], self._session.experiment
             self.capture_mouse()
             self._slide(event)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._is_dragged:
+        if self._before_drag:
             self._slide(event)
 
     def on_mouse_up(self) -> None:
-        self._is_dragged = False
+        self._before_drag = None
         self.release_mouse()
 
     def _slide(self, event: events.MouseEvent) -> None:
         notches = KNOBS[self.field].notches
         place = (event.get_content_offset_capture(self).x - TRACK_START) / max(self.size.width - TRACK_START - 1, 1)
         notch = notches[clamp(round(place * (len(notches) - 1)), 0, len(notches) - 1)]
-        self.app.attempt(partial(self._set, self.field, notch))
+        sampler = self._session.experiment.sampler.having(**{self.field: notch})
+        has_moved = self._session.experiment is not self._before_drag
+        self.app.attempt(partial(self._session.amend if has_moved else self._session.change, sampler=sampler))
 
     # Painting
 
@@ -177,7 +179,8 @@ class Knobs(Pane):
             notches = KNOBS[field].notches
             place = sum(notch < value for notch in notches[:-1]) / (len(notches) - 1)
             row += [Span(" "), *slider(place, width - TRACK_START, "accent" if acts else "faint")]
-        return choice(row, width, self.is_chosen and field == self.field, partial(setattr, self, "field", field))
+        is_marked = field == self.field and (self.is_chosen or field != FIELDS[0])
+        return choice(row, width, is_marked, partial(setattr, self, "field", field))
 
     def explanation(self) -> str:
         label, value = label_of(self.field), shown_value(self.field, self._value(self.field))

@@ -46,14 +46,14 @@ class Lens(LabPane):
         else:
             first = max(len(layers) - (height - 1) - self._scrolled, 0)
             shown, bar_width = range(first, min(first + height - 1, len(layers))), 4 if width < 40 else 8
-            rows = [[Span(f"after {left(self.token_name, bar_width + 5)} likeliest", "dim")]]
+            rows = [[Span(f"layer {left(f'p({self.token_name})', bar_width + 7)} likeliest", "dim")]]
             rows += [self._line(layers[index], width, bar_width) for index in shown]
         return Picture(
             "Logit lens", rows, more(shown, len(layers)), _finding(layers, self.token_name), "", self.view.lens_is_stale
         )
 
     def _line(self, layer: LensRow, width: int, bar_width: int) -> Row:
-        row = [Span(layer.after.ljust(LAYER_WIDTH), "dim"), Span(f"{layer.p_token:4.0%} ", "soft")]
+        row = [Span(layer.after.ljust(LAYER_WIDTH), "dim"), Span(f"{percent(layer.p_token):>6} ", "soft")]
         row.append(Span(spaced_bar(layer.p_token, bar_width), heat(layer.p_token)))
         for place, (token, p) in enumerate(layer.top[: max(1, width // ENTRY_WIDTH - 1)]):
             ink = "mark" if token == self._token else "dim" if place else ""

@@ -54,7 +54,8 @@ class Stages(BenchPane):
 
     def paint(self, width: int, height: int) -> Picture:
         passage, size = self.passage, 7 if width < 70 else 10
-        ids = passage.ids[: (width - NAME_WIDTH - LEAST_BAR) // size]
+        all_fit = NAME_WIDTH + size * len(passage.ids) <= width  # then the bar gives way to them
+        ids = passage.ids if all_fit else passage.ids[: (width - NAME_WIDTH - LEAST_BAR) // size]
         names = [Span(right(name, size), f"{series(at)} bold") for at, name in enumerate(passage.names[: len(ids)])]
         logits = [Span(f" {passage.trace.logits[token]:.5g}".rjust(size), "dim") for token in ids]
         rows = [[Span(" " * NAME_WIDTH), *names], [Span("logit".ljust(NAME_WIDTH), "dim"), *logits]]
@@ -74,7 +75,8 @@ class Stages(BenchPane):
         for token in ids:
             is_cut = logits[token] == -np.inf
             row.append(Span("cut".rjust(size), "faint") if is_cut else Span(f"{probabilities[token]:{size}.3f}", ink))
-        return [*row, Span("  "), *self._stacked(probabilities[ids], width - NAME_WIDTH - size * len(ids) - 2)]
+        room = width - NAME_WIDTH - size * len(ids) - 2
+        return [*row, Span("  "), *self._stacked(probabilities[ids], room)] if room > 3 else row
 
     def _stacked(self, probabilities: Floats, width: int) -> Row:
         sizes = divide(probabilities.tolist(), width)

@@ -11,7 +11,7 @@ from ..bindings import pane_bindings
 from ..drawing.inks import doubt, tint
 from ..drawing.marks import progress
 from ..drawing.picture import Label, Picture, more
-from ..drawing.rows import Row, Span, clamp, window, wrap
+from ..drawing.rows import Row, Span, clamp, window
 from ..state.lab import Lab
 from ..text import percent
 from ..wording import edits_of, how_it_stopped, unlearnt_remark
@@ -49,7 +49,7 @@ class Stream(LabPane):
         follow = len(pieces) - 1 if cursor < 0 or (view.writing and view.choices.cursor == 0) else cursor
         own = next((index for index, line in enumerate(lines) if line and line[-1][0] >= follow), len(lines) - 1)
 
-        note, is_news = self._note(width)
+        note, is_news = self.note(width)
         room = height - 1 if is_news or len(lines) < height else height
         middle = own if view.in_prompt else own + (room - 1) // 2 - (1 if room > 2 and own > 0 else 0)
         shown = window(len(lines), room, middle)
@@ -127,7 +127,7 @@ class Stream(LabPane):
 
     # Words
 
-    def _note(self, width: int) -> tuple[Row, bool]:
+    def note(self, width: int) -> tuple[Row, bool]:
         """The last row, and whether it matters enough to take the place of a line of text."""
         view, run = self.view, self.view.run
         if view.writing and not run.steps:
@@ -135,7 +135,7 @@ class Stream(LabPane):
         if not run.stop or view.choices.revealed is not None:
             return [], view.before is not None
         if remark := unlearnt_remark(run):
-            return wrap(remark, width, "mark")[0], True
+            return [Span(remark, "mark")], True
         if view.before is None:
             return [Span(_suggestion(run), "faint")], False
         if view.before.text == run.text:

@@ -51,7 +51,7 @@ class StudyList(Pane):
         rows = [[Span(f"  {name}", "faint" if study.obstacle(self._studies.session.model) else "")]]
         if width > ROOMY_WIDTH:
             rows += [[Span("    "), *row] for row in wrap(study.question, width - 6, "dim")]
-        if width > ROOMY_WIDTH and self.size.height >= 4 * len(NAMES) + 6:
+        if width > ROOMY_WIDTH and self.size.height >= 4 * len(NAMES) + 2:
             rows.append([])
         return Text("\n").join(styled(row, self.app.theme) for row in rows)
 

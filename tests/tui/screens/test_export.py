@@ -55,11 +55,11 @@ async def test_nothing_is_overwritten_unasked():
 
 async def test_every_screen_has_a_table():
     async with using() as user:
-        for _ in range(3):
+        for _ in range(4):
             await user.press("]")
             await export(user, "CSV")
-    headers = [Path(f"llmlab{n}.csv").read_text("utf-8-sig").split("\n")[0] for n in ("", "-2", "-3")]
-    assert [header.split(",")[1] for header in headers] == ["logit", "head", "loss"]
+    headers = [Path(f"llmlab{n}.csv").read_text("utf-8-sig").split("\n")[0] for n in ("", "-2", "-3", "-4")]
+    assert [header.split(",")[1] for header in headers] == ["logit", "head", "text", "loss"]
 
 
 async def test_the_command_is_shown_copied_and_can_be_saved():
@@ -87,19 +87,19 @@ async def test_no_export_of_any_screen_holds_the_path_of_a_model():
     async with using("--resume", size=(200, 48)) as user:
         for kind in ("HTML", "JSON"):
             await export(user, kind)
-        for _ in range(4):
+        for _ in range(5):
             for kind in ("text", "SVG", "CSV"):
                 await export(user, kind)
             await user.press("]")
     exports = [path.read_text("utf-8") for path in Path().glob("llmlab*")]
-    assert len(exports) == 14 and not any("private" in text for text in exports)
+    assert len(exports) == 17 and not any("private" in text for text in exports)
     assert json.loads(Path("llmlab.json").read_text())["experiment"]["model"] == "mine"
 
 
 @pytest.mark.parametrize(
     ("keys", "finding", "command", "column"),
     [
-        ("] ] down", "40 of 40 right with all heads", "llmlab study ablation tiny", "correct"),
+        ("] ] down", "With all heads, 40 of 40 answers are right", "llmlab study ablation tiny", "correct"),
         ("] ] enter enter", "reads the question most", "llmlab study question-share tiny --answers", "note"),
         ("2 g", "The strongest: L", "llmlab heads tiny 'name a planet' --after ' ' --target i --off L0H1", "ablation"),
         ("l", "leads from L1 on", "llmlab lens tiny 'name a planet' --after ' ' --target s", "rank_target"),

@@ -12,6 +12,7 @@ STATES = {
     "Lab": ["r", "2 down enter", "r u", "down", "tab tab"],
     "Sampler": ["] down down down", "] T down", "] T u", "] g"],
     "Studies": ["r ] ] down enter down", "r u ] ] enter", "] ] down down"],
+    "Inside": ["r I", "2 I", "r u I enter", "I end"],
     "Train": ["[ up up", "r u [", "[ f enter"],
 }
 UNSEEN = {"q", "ctrl+c", "ctrl+l"}  # the real terminal's tests press these

@@ -14,6 +14,8 @@ async def test_a_slider_can_be_dragged():
         x, y = user.place_of("━●───")
         await user.drag((x + 1, y), (x + 2, y), (79, y))
         assert user.session.experiment.sampler.temperature == 10
+        await user.press("u")
+        assert user.session.experiment.sampler.temperature == 0.8
 
 
 async def test_text_can_be_selected_and_copied():

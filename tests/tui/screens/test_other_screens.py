@@ -73,7 +73,9 @@ async def test_a_study_can_be_stopped_and_started_again():
 async def test_training_in_the_app_can_be_paused_and_gives_the_weights_of_the_command():
     Path("colours.csv").write_text(PAIRS)
     async with using() as user:
-        await user.press("[ f enter")
+        await user.press("[ f c o tab")
+        assert "┃ colours.csv" in user.screen
+        await user.press("enter")
         assert "2 pairs" in user.screen and "grass? green." in user.words
         await user.press("enter")
         live = user.workbench.trainings.live
@@ -101,6 +103,8 @@ async def test_stopping_opens_the_model_as_it_is_and_a_later_session_can_go_on()
     async with using("colours") as user:
         await user.press("[")
         assert "Space goes on" in user.screen
+        await user.press("< > > > > > > > > > > > > > >")
+        assert user.session.model.name == "colours", "the latest weights lie past the last checkpoint"
         await user.press("space")
         assert user.workbench.trainings.live.running
 

@@ -6,4 +6,4 @@ from tests.support.soak import MODELS, soak
 
 @pytest.mark.parametrize(("seed", "models"), [(1, MODELS), (2, [CHECKPOINTS / "gpt2", CHECKPOINTS / "llama"])])
 async def test_random_use_raises_nothing(seed, models):
-    assert len(await soak(seed, 400, models)) == 4
+    assert len(await soak(seed, 400, models)) == 5

@@ -67,7 +67,7 @@ def test_no_colour_keeps_the_cursor_and_the_switches():
 def test_an_ascii_locale_gets_ascii_frames(env):
     with app(env=env) as terminal:
         terminal.expect("+- Stream", READY, "q quit")
-        screens = ("]", "Stages"), ("]", "Measured on"), ("]", "Checkpoints"), ("]v", "query")
+        screens = ("]", "Stages"), ("]", "Measured on"), ("]", "attention of"), ("]", "Checkpoints"), ("]v", "query")
         for key, text in (*screens, ("?", "Keys of"), ("\rO", "Read the prompt"), ("\x03", "Escape closes")):
             terminal.send(key)
             terminal.expect(text)

@@ -1,0 +1,188 @@
+"""The stages of a token's path, and the sum of their pushes."""
+
+from functools import partial
+
+from ...engine.analysis.token_path import Part
+from ...engine.transformer.sites import Site
+from ..bindings import pane_bindings
+from ..drawing.marks import spaced_bar
+from ..drawing.picture import Picture, more
+from ..drawing.rows import Row, Span, choice, clamp, window
+from ..drawing.vectors import signed_bar, vector_row
+from ..reports.report import Rows
+from ..state.inside import Inside, Stage, stages_of
+from ..text import clip, left, percent, quoted, token_text
+from ..wording import part_title, pushed_tokens
+from .inside_pane import InsidePane
+
+NAME_WIDTH, SAYS_WIDTH = 17, 17
+WIDE = 90  # from here on, a stage's line holds its figures too
+BRACKETS = {"attn": "┌", "mlp": "└"}
+
+
+class PartsPane(InsidePane):
+    def says(self, part: Part) -> str:
+        token, p = part.says[0]
+        return f"{clip(token_text(self.path.model.label(token)), 11)} {p:.0%}"
+
+    @property
+    def largest_push(self) -> float:
+        return max(abs(part.push) for part in self.path.parts)
+
+    @property
+    def finding(self) -> str:
+        strongest = max(self.path.parts, key=lambda part: part.push)
+        return f"{part_title(strongest.name)} pushes {self.target_name} most: {strongest.push:+.2f}."
+
+    def figures(self) -> tuple[str, Rows]:
+        path = self.path
+        rows: list[dict[str, object]] = [
+            {"part": part.name, "push": part.push, "size": part.size, "p_target": part.p_target}
+            | {"then_says": path.model.label(part.says[0][0])}
+            for part in path.parts
+        ]
+        sums = {"bias": path.bias, "mean logit": path.mean_logit}
+        rows += [dict.fromkeys(rows[0]) | {"part": name, "push": value} for name, value in sums.items()]
+        return f"The pushes add up to the logit, {path.logit:.2f}. {self.finding}", rows
+
+
+class PathStages(PartsPane):
+    BINDINGS = pane_bindings("Inside", {"up down": "stage", "enter": "open", "space": "off/on"})
+
+    def __init__(self, inside: Inside) -> None:
+        super().__init__("path", inside)
+
+    @property
+    def _stages(self) -> list[Stage]:
+        return stages_of(self.inside.session.model.layers)
+
+    def wanted_height(self, width: int) -> int:
+        return len(self._stages) + 1
+
+    def action_down(self, by: int) -> None:
+        if self.inside.stage in self._stages:
+            self.inside.go_to(self._stages[clamp(self._stages.index(self.inside.stage) + by, 0, len(self._stages) - 1)])
+
+    def wheel(self, by: int) -> None:
+        self.action_down(by)
+
+    def _site(self, stage: Stage) -> Site:
+        return Site(stage.layer, stage.kind)
+
+    def action_space(self) -> None:
+        if self.inside.kind in BRACKETS:
+            self.inside.switch(self._site(self.inside.stage))
+        else:
+            self.app.say("Attention and the feed-forward parts can be switched off, but not this stage.")
+
+    def _part(self, stage: Stage) -> Part:
+        return self.path.parts[-1] if stage.kind == "logits" else self.path.part(stage.name)
+
+    def picture_of(self, width: int, height: int) -> Picture:
+        stages, chosen, is_wide = self._stages, self.inside.stage, width >= WIDE
+        shown = window(len(stages), height - 1, stages.index(chosen))
+        heading = f"  {'':{NAME_WIDTH}} push on {self.target_name}".ljust(NAME_WIDTH + 29)
+        heading += f"{'then says':{SAYS_WIDTH}}the stream after it"
+        rows = [[Span(heading if is_wide else f"{self.name_at(-1)} → {self.target_name}", "dim")]]
+        for stage in stages[shown.start : shown.stop]:
+            row = self._name_of(stage, width) + (self._figures_of(stage, width) if is_wide else [])
+            rows.append(choice(row, width, stage == chosen, partial(self.inside.go_to, stage)))
+        says = f"says {quoted(self.path.model.label(self._part(chosen).says[0][0]))}"
+        title = f"Path of {self.name_at(-1)}" if is_wide else "Path"
+        return Picture(title, rows, more(shown, len(stages)), (f"{says} so far", says), stale=self.inside.is_stale)
+
+    def _name_of(self, stage: Stage, width: int) -> Row:
+        is_off = self._site(stage) in self.inside.session.experiment.off
+        ink = "bad" if is_off else "mark bold" if stage == self.inside.stage else ""
+        mark = "✗" if is_off else "▸" if stage == self.inside.stage else BRACKETS.get(stage.kind, " ")
+        return [Span(f"{mark} ", ink or "line"), Span(left(part_title(stage.name), NAME_WIDTH), ink)]
+
+    def _figures_of(self, stage: Stage, width: int) -> Row:
+        part = self._part(stage)
+        if stage.kind == "logits":
+            return [Span(f"{self.path.logit:7.2f}".ljust(27), "bold"), Span(self.says(part))]
+        room = width - NAME_WIDTH - SAYS_WIDTH - 29
+        return [
+            Span(f"{part.push:+7.2f} ", "soft"),
+            *signed_bar(part.push, self.largest_push, 17),
+            Span(f"  {left(self.says(part), SAYS_WIDTH)}"),
+            *vector_row(part.stream, room, float(abs(part.stream).max())),
+        ]
+
+    def sentences(self) -> str:
+        width = len(self.path.embedding)
+        return (
+            f"To choose {self.target_name}, the model works on the token before it, {self.name_at(-1)}. That becomes a "
+            f"list of {width:,} numbers, the residual stream. Every layer adds to it twice: attention brings in what "
+            "earlier tokens hold, and the feed-forward part works on the result. At the end the logits are read from "
+            f"it. {self.finding}"
+        )
+
+
+class Sum(PartsPane):
+    BINDINGS = pane_bindings("Inside", {"up down": "scroll"})
+
+    def __init__(self, inside: Inside) -> None:
+        super().__init__("sum", inside)
+        self._scrolled = 0  # lines up from the last
+
+    def action_down(self, by: int) -> None:
+        if self.is_ready:
+            self._scrolled = clamp(self._scrolled - by, 0, len(self._sum_rows(self.size.width)) + 1 - self.size.height)
+
+    def wheel(self, by: int) -> None:
+        self.action_down(by)
+
+    def _sum_rows(self, width: int) -> list[Row]:
+        path, rows, total = self.path, [], self.path.mean_logit
+        bar_width = 0 if width < 60 else 25
+        rows.append([Span("mean of all logits".ljust(NAME_WIDTH + 7), "dim"), Span(f"{total:8.2f}", "dim")])
+        for part in path.parts:
+            total += part.push
+            row = [
+                Span(left(part_title(part.name), NAME_WIDTH)),
+                Span(f"{part.push:+7.2f}", "series1" if part.push < 0 else "series0"),
+            ]
+            row += [
+                Span(f"{total:8.2f}  ", "soft"),
+                *(signed_bar(part.push, self.largest_push, bar_width) if bar_width else []),
+            ]
+            row.append(Span(f" {left(self.says(part), SAYS_WIDTH)}"))
+            rows.append(row + ([Span(pushed_tokens(path.model, part.pushes), "dim")] if width >= WIDE else []))
+        if path.bias:
+            rows.append(
+                [
+                    Span("final norm's bias".ljust(NAME_WIDTH), "dim"),
+                    Span(f"{path.bias:+7.2f}{total + path.bias:8.2f}", "dim"),
+                ]
+            )
+        return [*rows, [Span(left(f"logit of {self.target_name}", NAME_WIDTH + 7) + f"{path.logit:8.2f}", "mark bold")]]
+
+    def picture_of(self, width: int, height: int) -> Picture:
+        lines = self._sum_rows(width)
+        first = max(len(lines) - (height - 1) - self._scrolled, 0)
+        shown = range(first, min(first + height - 1, len(lines)))
+        heading = f"{'':{NAME_WIDTH}}   push     sum  {'':{0 if width < 60 else 25}} {'then says':{SAYS_WIDTH}}"
+        rows = [
+            [Span(heading + "pushes most" if width >= WIDE else heading.rstrip(), "dim")],
+            *lines[first : shown.stop],
+        ]
+        if height - len(rows) > len(self.path.parts[-1].says) + 1:
+            rows += [[], [Span("softmax over all tokens' logits gives", "dim")], *self._likeliest(width)]
+        title = f"The pushes add up to the logit of {self.target_name}"
+        return Picture(title, rows, more(shown, len(lines)), self.finding, stale=self.inside.is_stale)
+
+    def _likeliest(self, width: int) -> list[Row]:
+        rows = []
+        for token, p in self.path.parts[-1].says:
+            ink = "mark" if token == self.path.target else "accent"
+            name = Span(left(token_text(self.path.model.label(token)), NAME_WIDTH), ink)
+            rows.append([name, Span(f"{percent(p):>7} ", "soft"), Span(spaced_bar(p, width - NAME_WIDTH - 8), ink)])
+        return rows
+
+    def sentences(self) -> str:
+        return (
+            "The stream is the sum of what all parts wrote, so a logit can be split among them. A push is how far a "
+            f"part lifts {self.target_name} above the average token. Added to the mean logit they give its logit, "
+            f"{self.path.logit:.2f}. Then says is the model's best guess if it stopped there. {self.finding}"
+        )
