@@ -24,6 +24,7 @@ PICTURES = {  # name: arguments, keys, size
     "gpt2": ("openai-community/gpt2 --bos --temperature 0", "", (150, 48)),
     "sampler": ("", "] 3", SMALL),
     "studies": ("", "] ] down", SMALL),
+    "inside": ("", "I h h", (140, 42)),
     "train": ("", "[ up up up", SMALL),
     "lesson": ("--lesson 2", "T T T T", SMALL),
 }
@@ -47,7 +48,7 @@ def keys():
 
 
 def lessons():
-    listed = enumerate(map(read_lesson, bundled_lessons()), 1)
+    listed = ((number, read_lesson(path)) for number, path in bundled_lessons().items())
     return "\n".join(f"{number}. **{lesson.title}.** {lesson.summary}" for number, lesson in listed)
 
 

@@ -77,31 +77,33 @@ class LabApp(Shell):
     # Input and updates
 
     async def take_input(self, event: events.Event) -> None:
-        action, tutor = "", self.workbench.tutor
+        pressed, tutor = "", self.workbench.tutor
         if isinstance(event, (events.Key, events.Paste, *MOUSE_EVENTS)):
             self._interrupt()
         if isinstance(event, events.Key):
             event = on_latin_layout(event, is_text_box(self.focused))
             if self.screen is self.tab:
-                pressed = event.character if event.is_printable and event.key != "space" else event.key
-                action = action_for(pressed or "", self.workbench.screen) or ""
-        if action == "back" and self.workbench.explains and self.tab.chosen == self.tab.main:
-            self.attempt(self.tab.action_explain)
-        elif not (tutor and action):
-            await super().take_input(event)
-        elif action == "enter" and not self.workbench.explains and self._lesson_takes_enter():
+                pressed = (event.character or "") if event.is_printable and event.key != "space" else event.key
+        if self._is_taken_by_a_note(pressed):
+            self.changed()
             await self.come_to_rest()
-        else:
+        elif tutor and (action := action_for(pressed, self.workbench.screen)):
             self._is_acting = True
             await super().take_input(event)
             self._is_acting = False
             self.attempt(partial(tutor.saw, action))
             await self.come_to_rest()
+        else:
+            await super().take_input(event)
 
-    def _lesson_takes_enter(self) -> bool:
-        self.changed()
+    def _is_taken_by_a_note(self, key: str) -> bool:
+        """The description and the lesson have no focus, and yet a few keys are theirs."""
+        workbench = self.workbench
+        if workbench.explains:
+            workbench.explains = not (key == "escape" and self.tab.chosen == self.tab.main)
+            return not workbench.explains
         try:
-            return self.workbench.tutor is not None and self.workbench.tutor.take_enter()
+            return workbench.tutor is not None and workbench.tutor.take(key)
         except Exception as error:
             self.fail(error)
             return True

@@ -33,7 +33,9 @@ def build_parser() -> Parser:
     parser.add_argument("model", metavar="MODEL", nargs="?", help="see llmlab models (default: tiny)")
     parser.add_argument("--prompt", action=Once, metavar="TEXT", help="- reads it from standard input")
     parser.add_argument("--resume", action="store_true", help="return to the last experiment")
-    parser.add_argument("--lesson", action=Once, metavar="FILE", help="a lesson's file, or the number of a bundled one")
+    parser.add_argument(
+        "--lesson", action=Once, metavar="FILE", help="a lesson's file, folder or zip, or a number from 0"
+    )
     parser.add_argument("--theme", choices=THEMES, help="default: dark")
     parser.add_argument("--ascii", action="store_true", help="draw with ASCII only, as in an ASCII locale")
     add_knob(parser, THREADS)

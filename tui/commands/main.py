@@ -37,6 +37,7 @@ COMMANDS = {  # name: module, purpose, examples
         "ablation", "question-share tiny-ru --csv", "ablation tiny --beside tiny-wide", "induction gpt2")),
     "train": ("training", "train a character model on pairs or plain text", (
         "pairs.csv --out my-model", "--out my-model --resume", "novel.txt --out novel --size wide")),
+    "pack": ("packing", "put a lesson and its models into one file for a class", ("lesson.txt --out class.zip",)),
     "models": ("catalog", "list the models at hand", ("", "--json")),
     "info": ("catalog", "describe a model", ("tiny", "tiny-wide --json")),
 }  # fmt: skip
@@ -110,6 +111,9 @@ def _add_own_flags(sub: dict[str, Parser]) -> None:
     sub["study"].add_argument("--beside", action=Once, metavar="MODEL", help="run it on a second model too")
     sub["study"].add_argument("--answers", action="store_true", help="list the answers behind each row")
     sub["study"].add_argument("--csv", action="store_true", help="print the rows as CSV")
+
+    sub["pack"].add_argument("lesson", metavar="LESSON", type=Path, help="its text file")
+    sub["pack"].add_argument("--out", action=Once, metavar="FILE", type=Path, required=True, help="the zip to make")
 
     train = sub["train"]
     train.add_argument(

@@ -81,15 +81,29 @@ def wrap(text: str | Row, width: int, ink: str = "") -> list[Row]:
     """Broken at spaces, or within a word that is longer than a line."""
     rows: list[Row] = [[]]
     used, width = 0, max(width, 2)
-    for span in [Span(text, ink)] if isinstance(text, str) else text:
-        for word in re.findall(r"[^ ]+ *| +", span.text):
-            for piece in chop_cells(word, width) if cell_len(word.rstrip()) > width else [word]:
-                if used and used + cell_len(piece.rstrip()) > width:
+    for word in _words([Span(text, ink)] if isinstance(text, str) else text):
+        if used and used + cell_len("".join(span.text for span in word).rstrip()) > width:
+            rows.append([])
+            used = 0
+        for span in word:
+            for piece in chop_cells(span.text, width) if cell_len(span.text.rstrip()) > width else [span.text]:
+                if used and piece.strip() and used + cell_len(piece.rstrip()) > width:
                     rows.append([])
                     used = 0
                 rows[-1].append(Span(piece, span.ink, span.click))
                 used += rows[-1][-1].width
     return [split(row, width)[0] for row in rows]
+
+
+def _words(row: Row) -> list[Row]:
+    """Each with the spaces after it. A word may change its ink, as a bold figure does before its full stop."""
+    words: list[Row] = []
+    for span in row:
+        for part in re.findall(r"[^ ]+ *| +", span.text):
+            if not words or words[-1][-1].text.endswith(" "):
+                words.append([])
+            words[-1].append(Span(part, span.ink, span.click))
+    return words
 
 
 def exactly(rows: Sequence[Row], height: int) -> list[Row]:

@@ -6,12 +6,14 @@ from typing import Any
 
 from ...engine.analysis.attention import share
 from ...engine.analysis.closeups import strongest_heads
+from ...engine.analysis.token_path import Part
 from ...engine.generation.batch import Answer
 from ...engine.generation.loops import find_loop
 from ...engine.generation.run import Step
 from ...engine.studies.answering import confidence
 from ...engine.studies.table import verdicts
 from ...engine.training.history import Exam, History
+from ..state.inside import Inside
 from ..state.lab_view import View
 from ..state.workbench import Workbench
 from ..text import clip, percent, quoted
@@ -60,6 +62,34 @@ def _exam(workbench: Workbench) -> Exam:
     return next(exam for exam in _history(workbench).exams if exam.step == step)
 
 
+def _inside(workbench: Workbench) -> Inside:
+    workbench.inside.update()
+    assert workbench.inside.path and not workbench.inside.is_stale
+    return workbench.inside
+
+
+def _at_key(workbench: Workbench, figures: str) -> float:
+    inside = _inside(workbench)
+    return float(getattr(inside.working, figures)[inside.chosen_key])
+
+
+def _key_token(workbench: Workbench) -> str:
+    view = workbench.lab.update()
+    return view.label(_inside(workbench).chosen_key)
+
+
+def _part(workbench: Workbench) -> Part:
+    inside = _inside(workbench)
+    assert inside.path
+    return inside.path.parts[-1] if inside.kind == "logits" else inside.path.part(inside.stage.name)
+
+
+def _looked_at(view: View) -> str:
+    target = view.looks_at(view.choices.head, view.position)
+    assert target
+    return view.label(target[0])
+
+
 def _table(workbench: Workbench) -> Any:
     workbench.studies.update()
     return workbench.studies.result()
@@ -88,11 +118,20 @@ FIGURES = {
     "known": Figure("1 if that text is a trained answer to the question, else 0", _is_known),
     "confidence": Figure("the geometric mean of its probabilities", lambda w: confidence(w.session.run), percent),
     "token": Figure("the token at the cursor", lambda w: w.session.model.label(_step(w).id), quoted),
+    "id": Figure("its id", lambda w: _step(w).id),
+    "logit": Figure("its logit", lambda w: float(_step(w).logits[_step(w).id]), TWO),
     "p": Figure("its probability from the model", lambda w: _step(w).odds.p_model, percent),
     "final": Figure("its probability in the draw", lambda w: _step(w).p_final, percent),
     "u": Figure("that step's random number", lambda w: _step(w).trace.u, TWO),
     "head": Figure("the chosen head", lambda w: str(w.lab.choices.head)),
     "share": Figure("its share on the question at the cursor", lambda w: _share(w.lab.update()), "{:.0%}".format),
+    "target": Figure("the token that it looks at most there", lambda w: _looked_at(w.lab.update()), quoted),
+    "key": Figure("on the Inside screen, the token of the chosen key", _key_token, quoted),
+    "product": Figure("that key times the query", lambda w: _at_key(w, "products"), TWO),
+    "score": Figure("that product, scaled", lambda w: _at_key(w, "scores"), TWO),
+    "weight": Figure("the weight that it leads to", lambda w: _at_key(w, "weights"), percent),
+    "says": Figure("the likeliest token after the stage", lambda w: w.session.model.label(_part(w).says[0][0]), quoted),
+    "push": Figure("that stage's push on the token at the cursor", lambda w: _part(w).push, "{:+.2f}".format),
     "strongest": Figure("the strongest head on the map", lambda w: _strongest(w)[0]),
     "strength": Figure("its figure", lambda w: _strongest(w)[1], TWO),
     **{f"p{n}": Figure(f"the final probability of the bench's token {n}", _bench_p(n - 1), percent) for n in (1, 2, 3)},

@@ -2,33 +2,59 @@
 
 import operator
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...engine.analysis.attention import MEASURES
 from ...engine.errors import LabError, excerpt
 from ...engine.files import ASSETS, read_text
-from ...engine.generation.experiment import SEED
-from ...engine.models.addresses import BUNDLED, resolve
+from ...engine.generation.experiment import MAX_TOKENS, SEED
 from ...engine.sampling.bench import parse_scores
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.studies.catalog import STUDIES
 from ...engine.transformer.sites import parse_sites
 from ..keys import SCREENS, action_for
-from ..state.lab_view import MAPS
+from ..state.inside import parse_stage
+from ..state.lab_view import COLOURINGS, MAPS
+from .bundle import lesson_file, model_of
 from .figures import FIGURES
 
+PANES = {
+    "Lab": ("stream", "strips", "bars", "heads", "knobs", "lens", "matrix", "tokens", "each", "counts"),
+    "Sampler": ("knobs", "stages", "working", "curve", "tally", "grid"),
+    "Studies": ("list", "table", "cases"),
+    "Inside": ("path", "embedding", "weights", "terms", "neurons", "sum"),
+    "Train": ("checkpoints", "loss", "strips"),
+}
 CHOICES = {
     "screen": SCREENS,
-    "pane": ("stream", "strips", "bars", "heads", "knobs", "lens", "grid", "table"),
+    "pane": tuple(dict.fromkeys(pane for panes in PANES.values() for pane in panes)),
+    "colour": COLOURINGS,
+    "measure": tuple(MEASURES),
     "study": tuple(STUDIES),
     "map": MAPS,
     "bos": ("yes", "no"),
 }
-SETUP = ("model", "prompt", "sampler", "seed", "off", "cursor", "head", "logits", "draws", *CHOICES)
-TEXTS = ("say", "ask", "press", "type", "then", "claim")
+SETUP = (
+    "model",
+    "prompt",
+    "sampler",
+    "seed",
+    "off",
+    "cursor",
+    "head",
+    "logits",
+    "draws",
+    "max-tokens",
+    "stage",
+    *CHOICES,
+)
+TEXTS = ("say", "ask", "press", "type", "then", "claim", "choices", "correct")
 COMPARISONS = {"<": operator.lt, ">": operator.gt, "=": operator.eq, "!=": operator.ne}
 QUOTE = re.compile(r"\{([^{}]*)\}")
 CLAIM = re.compile(r"(.+?)\s*(!=|[<>=])\s*(.+)")
+GUESS_KEYS = "abcd"
 MAX_TEXT = 330  # characters at once: five lines of an 80-column terminal
 
 
@@ -41,6 +67,13 @@ class LessonStep:
     type: str = ""
     then: str = ""
     claim: str = ""
+    choices: str = ""
+    correct: str = ""
+
+    @property
+    def guesses(self) -> dict[str, str]:
+        """The choices, by their keys."""
+        return dict(zip(GUESS_KEYS, filter(None, map(str.strip, self.choices.split("|"))), strict=False))
 
     @property
     def actions(self) -> list[str]:
@@ -59,21 +92,25 @@ class Lesson:
     steps: tuple[LessonStep, ...]
 
 
-def bundled_lessons() -> list[Path]:
-    return sorted((ASSETS / "lessons").glob("*.txt"))
+def bundled_lessons() -> dict[int, Path]:
+    """By the numbers that their names begin with."""
+    return dict(sorted((int(path.name.partition("-")[0]), path) for path in (ASSETS / "lessons").glob("*.txt")))
 
 
 def find_lesson(name: str) -> Lesson:
-    numbered = {str(number): path for number, path in enumerate(bundled_lessons(), 1)}
-    return read_lesson(numbered[name] if name in numbered and not Path(name).exists() else Path(name))
+    numbered = {str(number): path for number, path in bundled_lessons().items()}
+    if name in numbered and not Path(name).is_file():
+        return read_lesson(numbered[name])
+    return read_lesson(lesson_file(Path(name)))
 
 
 def read_lesson(path: Path) -> Lesson:
     heading: list[str] = []
     blocks: list[tuple[int, dict[str, str]]] = []
-    field = ""
+    field, field_indent = "", 0
     for number, line in enumerate(read_text(path).replace("\xa0", " ").split("\n"), 1):
         name, colon, value = (part.strip() for part in line.partition(":"))
+        indent = len(line) - len(line.lstrip())
         if re.match(r"\s*(##|-{3,})", line):
             blocks.append((number, {}))
             field = ""
@@ -81,11 +118,14 @@ def read_lesson(path: Path) -> Lesson:
             continue
         elif not blocks:
             heading.append(line.strip())
+        elif field and indent > field_indent:
+            blocks[-1][1][field] += f" {line.strip()}"
         elif colon and name.lower() in (*SETUP, *TEXTS):
-            if (field := name.lower()) in blocks[-1][1]:
+            field, field_indent = name.lower(), indent
+            if field in blocks[-1][1]:
                 raise LabError(f"{path.name}, line {number}: this step has {field} twice. Is a ## line missing?")
             blocks[-1][1][field] = value
-        elif field and line[0].isspace():
+        elif field and indent:  # a step that is indented as a whole
             blocks[-1][1][field] += f" {line.strip()}"
         else:
             known = ", ".join((*TEXTS, *SETUP))
@@ -116,17 +156,24 @@ def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -
             r"-?\d{1,6}" if name == "cursor" else r"[1-9]\d{0,5}", value
         ):
             raise LabError(f"{name} must be a whole number, not {excerpt(value)}.")
-    checks = {"seed": SEED.parse, "off": parse_sites, "head": parse_sites, "logits": parse_scores}
+    checks: dict[str, Callable[[str], object]] = {
+        "seed": SEED.parse,
+        "off": parse_sites,
+        "head": parse_sites,
+        "logits": parse_scores,
+        "max-tokens": MAX_TOKENS.parse,
+        "stage": parse_stage,
+    }
     for name in checks.keys() & given.keys():
         checks[name](given[name])
     parse_sampler(given.get("sampler", "temperature 1"), Sampler())
     if "model" in given:  # what belonged to another model does not carry over
         earlier = {
-            name: value for name, value in earlier.items() if name not in ("prompt", "off", "head", "cursor", "bos")
+            name: value
+            for name, value in earlier.items()
+            if name not in ("prompt", "off", "head", "cursor", "bos", "stage")
         }
-        beside_it = folder / given["model"]
-        is_beside = given["model"] not in BUNDLED and beside_it.exists()
-        given["model"] = str(resolve(str(beside_it.absolute()) if is_beside else given["model"]))
+        given["model"] = str(model_of(given["model"], folder))
     return earlier | given
 
 
@@ -138,6 +185,10 @@ def _checked(step: LessonStep) -> LessonStep:
     for key, action in zip(step.press.split(), step.actions, strict=True):
         if not action:
             raise LabError(f"{excerpt(key)} is not a key on the {step.setup['screen']} screen.")
+    if step.choices.count("|") >= len(GUESS_KEYS) or len(step.guesses) == 1:
+        raise LabError(f"choices takes 2 to {len(GUESS_KEYS)} guesses, apart by |.")
+    if (step.choices or step.correct) and step.correct not in step.guesses.values():
+        raise LabError("correct must be one of the step's choices, spelt the same.")
     if any(len(claim) != 3 for claim in step.claims):
         raise LabError("a claim compares two things, as in: p1 < was p1; kept = 2")
     terms = [term for claim in step.claims for term in claim[::2] if not re.fullmatch(r"-?\d+\.?\d*", term)]

@@ -12,6 +12,7 @@ from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.transformer.sites import parse_sites
 from ..state.bench import OPENING_LOGITS
 from ..state.frontend import Option
+from ..state.inside import parse_stage
 from ..state.session import opening_experiment
 from ..state.workbench import Workbench
 from .figures import FIGURES, measure
@@ -43,14 +44,20 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
     fields: dict[str, Any] = {name: setup[name] for name in ("prompt", "off") if name in setup}
     fields["sampler"] = parse_sampler(setup.get("sampler", "temperature 1"), Sampler())
     fields |= {"seed": int(setup.get("seed", 1)), "bos": setup.get("bos") == "yes" or None}
+    fields["max_tokens"] = int(setup["max-tokens"]) if "max-tokens" in setup else None
     workbench.session.adopt(opening_experiment(model, **fields))
     workbench.session.before = None
 
     lab.place_cursor(int(setup["cursor"]) if "cursor" in setup else None)
-    lab.choices.map, lab.choices.measure = setup.get("map", "share"), "share"
+    lab.choices.map, lab.choices.measure = setup.get("map", "share"), setup.get("measure", "share")
+    lab.choices.colour = setup.get("colour", "probability")
     for head in model.heads:
         if head in parse_sites(setup.get("head", "")):
             lab.show_head(head)
+    if "stage" in setup and model.heads:
+        stage = parse_stage(setup["stage"])
+        workbench.inside.go_to(stage._replace(layer=min(stage.layer, model.layers - 1)))
+    workbench.inside.key, workbench.inside.shows_values = None, False
     workbench.bench.set_logits(setup.get("logits", OPENING_LOGITS))
     workbench.bench.draws = int(setup.get("draws", 10))
     workbench.studies.choose(setup.get("study", workbench.studies.name))
@@ -68,6 +75,7 @@ class Tutor:
         self._workbench, self.lesson, self.index = workbench, lesson, index
         self.step: LessonStep = lesson.steps[index]
         self.explaining = False
+        self.guess = ""  # the choice that the learner made
         texts = QUOTE.findall(self.step.say + self.step.ask + self.step.then)
         self.figures = set(re.findall(r"\w+", " ".join([self.step.claim, *texts]))) & FIGURES.keys()
         self._pending = self.step.actions  # those that the learner has yet to take
@@ -84,10 +92,28 @@ class Tutor:
         return self.step.press.split()[len(self.step.actions) - len(self._pending) :]
 
     @property
+    def awaits_guess(self) -> bool:
+        """Going on without one is allowed."""
+        return bool(self.step.guesses) and not (self.guess or self.explaining) and self._is_untouched
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether the figures that the text quotes are known."""
+        return bool(self._was) or not self.figures or not self._is_untouched or self.explaining
+
+    @property
     def has_measured(self) -> bool:
         return bool(self._now)
 
-    def take_enter(self) -> bool:
+    def take(self, key: str) -> bool:
+        """Whether a key was meant for the lesson, and not for the screen."""
+        if self.awaits_guess and key in self.step.guesses:
+            self.guess = self.step.guesses[key]
+            self.explaining = not self.step.press and bool(self.step.then)
+            return True
+        return key == "enter" and self._take_enter()
+
+    def _take_enter(self) -> bool:
         """Whether enter was meant for the lesson. Pressed once too often, it should not disturb a fresh step."""
         if self.awaits_enter and self.step.then and not self.explaining:
             self.explaining = True

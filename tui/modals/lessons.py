@@ -19,6 +19,7 @@ def lesson_chooser(workbench: Workbench) -> Chooser:
             Option("the step before", partial(go_to, max(tutor.index - 1, 0))),
             Option("leave the lesson", partial(end, workbench)),
         ]
-    for number, lesson in enumerate(map(read_lesson, bundled_lessons()), 1):
-        options.append(Option(f"{number}. {lesson.title}", partial(begin, workbench, lesson), detail=lesson.summary))
+    for number, path in bundled_lessons().items():
+        lesson = read_lesson(path)
+        options.append(Option(f"{number:2}. {lesson.title}", partial(begin, workbench, lesson), detail=lesson.summary))
     return Chooser("Lessons", options)

@@ -10,13 +10,9 @@ from rich.segment import Segment, Segments
 from rich.terminal_theme import DIMMED_MONOKAI
 
 from ...engine.files import ASSETS
-from ...engine.transformer.config import Head
-from ...engine.transformer.sites import site_names
-from ..drawing.rows import clamp
-from ..state.lab_view import View
-from ..text import RESERVED, token_text, visible, visible_lines
-from ..wording import edits_of, how_it_stopped
+from ..text import RESERVED, visible, visible_lines
 from .report import Report
+from .run_page import run_page
 
 Frame = Sequence[Iterable[Segment]]  # the screen, line by line
 MAX_ATTENTION_VALUES = 2_000_000  # beyond this, JSON holds only the heads in the strips
@@ -59,7 +55,7 @@ def as_json(report: Report) -> str:
 
 def as_html(report: Report, frame: Frame) -> str:
     if report.run:
-        return _run_page(report, report.run)
+        return run_page(report, report.run)
     environment = Environment(autoescape=True)
     environment.filters |= {"visible": visible_lines, "figure": _figure}
     template = environment.from_string((ASSETS / "report.html").read_text("utf-8"))
@@ -70,28 +66,3 @@ def _figure(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.4g}"
     return "" if value is None else visible(str(value))
-
-
-def _run_page(report: Report, view: View) -> str:
-    """The page's script puts every text in as text, never as markup."""
-    run, model, experiment = view.run, view.model, view.run.experiment
-    data = run.to_dict(top=8, attention=view.choices.rows)
-    for step in data["steps"]:
-        step["text"] = visible_lines(step["text"])
-        step["top"] = [{**candidate, "text": token_text(candidate["text"])} for candidate in step["top"]]
-        step["attention"] = {head: [round(w, 3) for w in row] for head, row in step.get("attention", {}).items()}
-    settings = [f"{experiment.sampler}, seed {experiment.seed}", *edits_of(experiment), how_it_stopped(run)]
-    page = {
-        "model": visible(model.name),
-        "finding": visible(report.finding),
-        "settings": "; ".join(settings),
-        "off": site_names(head for head in experiment.off if isinstance(head, Head)),
-        "command": report.command.text(public=True),
-        "prompt": [visible_lines(piece) for piece in map(model.stream_decoder(()), run.prompt_ids)],
-        "labels": [token_text(model.label(token)) for token in view.tokens],
-        "focus": [view.focus.name, view.focus.start, view.focus.stop],
-        "cursor": clamp(view.choices.cursor, 0, len(run.steps) - 1),
-        "steps": data["steps"],
-    }
-    template = (ASSETS / "run.html").read_text("utf-8")
-    return template.replace("RUN_DATA", json.dumps(page, separators=(",", ":")).replace("<", "\\u003c"))

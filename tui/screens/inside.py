@@ -50,7 +50,8 @@ class InsideScreen(ChangingTab):
         return "path", self._detail
 
     def choose(self, pane: str) -> None:
-        self.inside.shows_terms = pane == "terms"
+        kinds = {detail: kind for kind, detail in DETAILS.items()} | {"terms": "attn"}
+        self.inside.kind, self.inside.shows_terms = kinds.get(pane, self.inside.kind), pane == "terms"
         super().choose(pane)
 
     def arrangement(self, height: int) -> dict[str, bool]:

@@ -1,10 +1,12 @@
 """The Inside screen's place on a token's path, and the figures for it. It follows the Lab's cursor and head."""
 
+import re
 from functools import partial
 from typing import NamedTuple
 
 from ...engine.analysis.closeups import context_at
 from ...engine.analysis.token_path import HeadWorking, Neuron, TokenPath, active_neurons, head_working, token_path
+from ...engine.errors import LabError, excerpt
 from ...engine.models.transformer_model import TransformerModel
 from ...engine.transformer.config import Head
 from ...engine.transformer.sites import Site
@@ -23,6 +25,14 @@ class Stage(NamedTuple):
     @property
     def name(self) -> str:
         return f"L{self.layer}.{self.kind}" if self.kind in ("attn", "mlp") else self.kind
+
+
+def parse_stage(name: str) -> Stage:
+    if match := re.fullmatch(r"l(\d{1,4})\.(attn|mlp)", name.lower()):
+        return Stage(match[2], int(match[1]))
+    if name.lower() not in ("embedding", "logits"):
+        raise LabError(f"{excerpt(name)} is not a stage. Write embedding, L0.attn, L0.mlp or logits.")
+    return Stage(name.lower())
 
 
 def stages_of(layers: int) -> list[Stage]:

@@ -139,8 +139,12 @@ class Bars(LabPane):
         row += [Span(figures[heading][0].rjust(FIGURE_WIDTH), figures[heading][1]) for heading in headings]
         ghost = candidate.p_model if intact is None else intact
         if is_cut:
-            why, lost = _why_cut(step, candidate, room), "▁" * round(ghost * room)
-            return [*row, Span(f" {lost} {why}" if 0 < len(lost) < room - len(why) else f" {why}", "faint")]
+            lost = "▁" * round(ghost * room)
+            lost += " " if lost else ""
+            why = _why_cut(step, candidate, room - len(lost))
+            if len(lost + why) > room:  # the reason matters more than the bar
+                lost, why = "", _why_cut(step, candidate, room)
+            return [*row, Span(f" {lost}{why}", "faint")]
         return [*row, Span(" "), *bar_over(candidate.p_final, ghost, room, "mark" if is_taken else "accent")]
 
     def _readout(self, step: Step) -> Label:

@@ -1,6 +1,6 @@
 """The box that holds a lesson's step."""
 
-from ..drawing.picture import Picture
+from ..drawing.picture import Label, Picture
 from ..drawing.rows import Row, Span, wrap
 from ..keys import SIGNS
 from ..state.workbench import Workbench
@@ -21,8 +21,19 @@ class LessonBox(Pane):
             return [Span(part, "mark" if is_figure else ink) for part, is_figure in tutor.filled(text)]
 
         step = tutor.step
-        asking = filled(f"{step.say} ".lstrip(), "") + filled(step.ask, "good")
-        return [wrap(asking, width), wrap(filled(step.then, "") if step.then else asking, width)]
+        asking = wrap(filled(f"{step.say} ".lstrip(), "") + filled(step.ask, "good"), width)
+        choices = [
+            Span(f"{key} {text}".replace(" ", "\xa0") + "   ", "mark bold" if text == tutor.guess else "accent")
+            for key, text in step.guesses.items()
+        ]
+        verdict = []
+        if tutor.guess:
+            is_right = tutor.guess == step.correct
+            verdict = [
+                Span("Right. " if is_right else f"Not '{tutor.guess}'. ", "good bold" if is_right else "bad bold")
+            ]
+        answer = wrap(verdict + filled(step.then, ""), width) if step.then else asking
+        return [asking + wrap(choices, width) if choices else asking, answer]
 
     def wanted_height(self, width: int) -> int:
         """That of the longer text, so that the panes do not jump when the answer comes."""
@@ -32,14 +43,18 @@ class LessonBox(Pane):
         if not (tutor := self._workbench.tutor):
             return Picture("")
         status = f"step {tutor.index + 1} of {len(tutor.lesson.steps)} · L menu"
+        if not tutor.is_ready:
+            return Picture(tutor.lesson.title, [[Span("The model is working…", "dim")]], status)
         return Picture(tutor.lesson.title, self._phases(width)[tutor.explaining], status, self._instruction())
 
-    def _instruction(self) -> Row:
+    def _instruction(self) -> Label:
         tutor = self._workbench.tutor
         assert tutor
         step = tutor.step
         if tutor.has_measured and tutor.failed_claims():
             return [Span("Other things changed too, so the figures differ. L repeats the step.", "bad")]
+        if tutor.awaits_guess:
+            return [Span("Guess first: press "), Span(", ".join(step.guesses), "good bold")]
         if tutor.awaits_enter:
             result = " shows the answer" if step.then and not tutor.explaining else " goes on"
             return [Span("enter", "accent bold"), Span(result)]
@@ -47,4 +62,5 @@ class LessonBox(Pane):
             return [Span("working…" if self.screen.is_active else f"Type {step.type} and press enter", "good")]
         keys = Span(" ".join(SIGNS.get(key, key) for key in tutor.keys_to_press), "good bold")
         typing = [Span(", type "), Span(step.type, "good bold"), Span(", enter")] if step.type else []
-        return [Span("Guess first, then press " if step.ask else "Press "), keys, *typing]
+        brief = [Span("Press "), keys, *typing]
+        return ([Span("Guess first, then press "), keys, *typing], brief) if step.ask and not step.guesses else brief

@@ -17,7 +17,9 @@ from tests.support.paths import CHECKPOINTS
 @pytest.mark.parametrize(
     ("model", "keys"),
     [("tiny", ""), ("tiny", "2"), ("tiny", "v"), ("tiny", "i"), ("bigram", ""), (CHECKPOINTS / "gpt2", ""),
-     ("tiny", "]"), ("tiny", "] ]"), ("tiny", "["), ("tiny", "[ f enter"), ("bigram", "[")],
+     ("tiny", "]"), ("tiny", "] ]"), ("tiny", "A"), ("tiny", "] w"), ("tiny", "I"), ("tiny", "I home"),
+     ("tiny", "I down"), ("tiny", "I end"), ("tiny", "I enter enter"), ("tiny", "["), ("tiny", "[ f enter"),
+     ("bigram", "[")],
 )  # fmt: skip
 async def test_every_pane_describes_itself_whole_at_80_by_24(model, keys):
     async with using(model) as user:

@@ -60,7 +60,7 @@ STATES = {  # name: arguments, keys
     "study": ("", "] ]"),
     "study-answers": ("", "] ] down enter down down enter"),
     "study-beside": ("", "] ] down b enter"),
-    "study-unseen": ("--lesson 5", "L down enter L down down down enter"),
+    "study-unseen": ("", "] ] down down down down down enter"),
     "study-unfit": ("bigram", "] ]"),
     "sampler-working": ("--repeat-penalty 1.2 --temperature 0.5 --top-p 0.9", "] l w"),
     "lab-each-head": ("", "A"),
