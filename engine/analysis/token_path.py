@@ -52,9 +52,13 @@ class TokenPath:
     parts: list[Part]
     bias: float  # the push of the final norm's bias, which no text changes
     mean_logit: float
-    logit: float
+    logits: Floats  # [V]
     neurons: Floats  # [layers, N]
     head_outputs: Floats  # [layers, H, D]
+
+    @property
+    def logit(self) -> float:
+        return float(self.logits[self.target])
 
     def part(self, name: str) -> Part:
         return next(part for part in self.parts if part.name == name)
@@ -156,7 +160,7 @@ def token_path(model: TransformerModel, context: Context, target: int) -> Work[T
         parts=parts,
         bias=float(of_nothing[target] - of_nothing.mean()),
         mean_logit=float(said[-1].mean()),
-        logit=float(said[-1][target]),
+        logits=said[-1],
         neurons=np.array([seen[layer, "neuron"] for layer in layers]),
         head_outputs=np.array([seen[layer, "head"] for layer in layers]),
     )

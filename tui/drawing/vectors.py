@@ -21,7 +21,7 @@ def vector_row(vector: Floats, width: int, scale: float) -> Row:
     else:
         size = min(max(width // len(vector), 1), 2)
         shown = vector if len(vector) <= width else vector[: width - 1]
-        fractions = shown / max(scale, 1e-9)  # squared below, since a cell's steps are made for small weights
+        fractions = (shown / max(scale, 1e-9)).clip(-1, 1)  # squared below: a cell's steps are made for small weights
         row = [cell(fraction * abs(fraction), size, signed=True) for fraction in fractions.tolist()]
         row += [] if len(shown) == len(vector) else [Span("…", "dim")]
     return [*row, Span(" " * (width - sum(span.width for span in row)))]

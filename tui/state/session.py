@@ -190,6 +190,8 @@ class Session:
     def step_checkpoint(self, by: int) -> None:
         """Past the last checkpoint come the latest weights, which differ if the training was stopped."""
         step = self.checkpoint_away(by)
+        if by > 0 and self.model.address.step is None:
+            raise LabError("These are the latest weights. < opens an earlier checkpoint.")
         is_past_last = by > 0 and self.model.address.step in (step, None)
         self.open_checkpoint(None if is_past_last else step)
 

@@ -2,13 +2,17 @@
 
 from functools import partial
 
+import numpy as np
+
 from ...engine.analysis.token_path import Part
+from ...engine.arrays import softmax
+from ...engine.sampling.ranking import ranked
 from ...engine.transformer.sites import Site
 from ..bindings import pane_bindings
-from ..drawing.marks import spaced_bar
+from ..drawing.marks import scale_legend, spaced_bar
 from ..drawing.picture import Picture, more
 from ..drawing.rows import Row, Span, choice, clamp, window
-from ..drawing.vectors import signed_bar, vector_row
+from ..drawing.vectors import NUMBER_WIDTH, signed_bar, vector_row
 from ..reports.report import Rows
 from ..state.inside import Inside, Stage, stages_of
 from ..text import clip, left, percent, quoted, token_text
@@ -16,7 +20,9 @@ from ..wording import part_title, pushed_tokens
 from .inside_pane import InsidePane
 
 NAME_WIDTH, SAYS_WIDTH = 17, 17
+FIGURES_WIDTH = NAME_WIDTH + 29 + SAYS_WIDTH  # all that stands before the stream
 WIDE = 90  # from here on, a stage's line holds its figures too
+FULL_COLOUR = 0.95  # as a quantile: a large model has a few huge channels, which would leave all others dark
 BRACKETS = {"attn": "┌", "mlp": "└"}
 
 
@@ -89,7 +95,9 @@ class PathStages(PartsPane):
             rows.append(choice(row, width, stage == chosen, partial(self.inside.go_to, stage)))
         says = f"says {quoted(self.path.model.label(self._part(chosen).says[0][0]))}"
         title = f"Path of {self.name_at(-1)}" if is_wide else "Path"
-        return Picture(title, rows, more(shown, len(stages)), (f"{says} so far", says), stale=self.inside.is_stale)
+        is_coloured = is_wide and len(self.path.embedding) * NUMBER_WIDTH > width - FIGURES_WIDTH
+        legend = scale_legend("−", "+", signed=True) if is_coloured else ""
+        return Picture(title, rows, more(shown, len(stages)), (f"{says} so far", says), legend, self.inside.is_stale)
 
     def _name_of(self, stage: Stage, width: int) -> Row:
         is_off = self._site(stage) in self.inside.session.experiment.off
@@ -101,12 +109,11 @@ class PathStages(PartsPane):
         part = self._part(stage)
         if stage.kind == "logits":
             return [Span(f"{self.path.logit:7.2f}".ljust(27), "bold"), Span(self.says(part))]
-        room = width - NAME_WIDTH - SAYS_WIDTH - 29
         return [
             Span(f"{part.push:+7.2f} ", "soft"),
             *signed_bar(part.push, self.largest_push, 17),
             Span(f"  {left(self.says(part), SAYS_WIDTH)}"),
-            *vector_row(part.stream, room, float(abs(part.stream).max())),
+            *vector_row(part.stream, width - FIGURES_WIDTH, float(np.quantile(abs(part.stream), FULL_COLOUR))),
         ]
 
     def sentences(self) -> str:
@@ -167,17 +174,21 @@ class Sum(PartsPane):
             [Span(heading + "pushes most" if width >= WIDE else heading.rstrip(), "dim")],
             *lines[first : shown.stop],
         ]
-        if height - len(rows) > len(self.path.parts[-1].says) + 1:
-            rows += [[], [Span("softmax over all tokens' logits gives", "dim")], *self._likeliest(width)]
+        if (room := height - len(rows) - 2) >= 3:
+            heading = "likeliest tokens".ljust(NAME_WIDTH + 7) + "   logit softmax"
+            rows += [[], [Span(heading, "dim")], *self._likeliest(width, room)]
         title = f"The pushes add up to the logit of {self.target_name}"
         return Picture(title, rows, more(shown, len(lines)), self.finding, stale=self.inside.is_stale)
 
-    def _likeliest(self, width: int) -> list[Row]:
-        rows = []
-        for token, p in self.path.parts[-1].says:
+    def _likeliest(self, width: int, count: int) -> list[Row]:
+        rows, logits = [], self.path.logits
+        probabilities = softmax(logits)
+        for token in ranked(logits, count).tolist():
+            p = float(probabilities[token])
             ink = "mark" if token == self.path.target else "accent"
-            name = Span(left(token_text(self.path.model.label(token)), NAME_WIDTH), ink)
-            rows.append([name, Span(f"{percent(p):>7} ", "soft"), Span(spaced_bar(p, width - NAME_WIDTH - 8), ink)])
+            name = Span(left(token_text(self.path.model.label(token)), NAME_WIDTH + 7), ink)
+            figures = Span(f"{logits[token]:8.2f}{percent(p):>8} ", "soft")
+            rows.append([name, figures, Span(spaced_bar(p, width - name.width - figures.width), ink)])
         return rows
 
     def sentences(self) -> str:

@@ -139,7 +139,7 @@ def test_short_floats_count_as_two_bytes(monkeypatch):
     fields = json.loads((CHECKPOINTS / "llama/config.json").read_text()) | {"vocab_size": 2**24, "hidden_size": 48}
     config = interpret(fields)[1]  # 1.6 billion weights
     fitting.check_fits("it", config, fitting.announced_bytes(fields | {"dtype": "bfloat16"}, config), is_mapped=False)
-    with pytest.raises(LabError, match=r"about 6\.6 GB"):
+    with pytest.raises(LabError, match=r"about 6\.64 GB"):
         fitting.check_fits("it", config, fitting.announced_bytes(fields, config), is_mapped=False)
 
 

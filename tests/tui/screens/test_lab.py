@@ -1,10 +1,11 @@
 import gc
+import time
 import weakref
 from pathlib import Path
 
 import pytest
 
-from llmlab.engine import Head, generate, load
+from llmlab.engine import Head, generate, load, sample
 from llmlab.tui.text import RESERVED
 from tests.support.app import LARGE, SMALL, using
 from tests.support.paths import CHECKPOINTS, copy_of
@@ -192,7 +193,12 @@ async def test_an_instruction_model_opens_with_its_template_and_the_switches_cha
         assert model.decode(fed()) == "<s>tea"
 
 
-async def test_an_answer_can_be_stopped_and_continued():
+async def test_an_answer_can_be_stopped_and_continued(monkeypatch):
+    def sample_slowly(*args):  # or the answer may be finished before the key comes
+        time.sleep(0.005)
+        return sample(*args)
+
+    monkeypatch.setattr("llmlab.engine.generation.generate.sample", sample_slowly)
     async with using("bigram", "--temperature", 0, "--dry", 0.0001, "--penalty-window", 8) as user:
         await user.press("tab" + " down" * 6 + " enter")
         await user.type("4000")
@@ -272,7 +278,9 @@ async def test_typed_settings_add_to_those_that_are_set():
 async def test_every_pane_can_be_drawn_before_the_first_token_of_a_one_token_prompt(size):
     async with using(CHECKPOINTS / "gpt2", "--prompt", "a", size=size) as user:
         user.session.abandon()
-        await user.press("h g g g g g l v down i escape left right end down enter j c c w ] l ] ] ] shift+tab down")
+        await user.press(
+            "h g g g g g l v down i escape left right end down enter j c c w ] l ] ] down enter ] ] shift+tab down"
+        )
         assert "stopped" in user.screen
         await user.press("s")
         assert user.session.run.stop
