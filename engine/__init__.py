@@ -1,5 +1,6 @@
 """Language models in NumPy, open to inspection. `docs/python.md` is the manual of these names."""
 
+from .analysis.tracing import TraceMap, trace
 from .cores import set_threads
 from .edits.kinds import Hide, Patch, Steer
 from .errors import BadLogitsError, LabError
@@ -27,9 +28,11 @@ __all__ = [
     "Site",
     "Steer",
     "Step",
+    "TraceMap",
     "generate",
     "load",
     "sample",
     "set_threads",
     "stream",
+    "trace",
 ]

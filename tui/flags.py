@@ -35,7 +35,7 @@ def add_sampler_flags(parser: Parser) -> None:
     group.add_argument("--preset", choices=PRESETS, help="settings for a job; other flags override it")
 
 
-def add_model_flags(parser: Parser, writes: bool = False) -> None:
+def add_model_flags(parser: Parser, writes: bool = False, edits: bool = True) -> None:
     group = parser.add_argument_group("model")
     switch = argparse.BooleanOptionalAction
     group.add_argument("--prompt-file", action=Once, type=Path, metavar="FILE", help="read the prompt from a file")
@@ -53,8 +53,8 @@ def add_model_flags(parser: Parser, writes: bool = False) -> None:
         group.add_argument(
             "--force", dest="forced", action="extend", type=checked(_forced), metavar="STEP:ID", help=force_help
         )
-
-    _add_edit_flags(parser.add_argument_group("edits", SITES_HELP))
+    if edits:
+        _add_edit_flags(parser.add_argument_group("edits", SITES_HELP))
 
 
 def _add_edit_flags(group: Any) -> None:
@@ -130,7 +130,9 @@ def _steering(args: argparse.Namespace) -> dict[str, Any]:
 
 def fields_from(args: argparse.Namespace, on_guess: Remark) -> dict[str, Any]:
     """The fields of an experiment that flags have set, the sampler aside."""
-    fields = _given(args, ("prompt", *EXPERIMENT_FIELDS)) | _patches(args) | _steering(args)
+    fields = _given(args, ("prompt", *EXPERIMENT_FIELDS))
+    if "patch" in args:  # a command that takes edits
+        fields |= _patches(args) | _steering(args)
     if len(_given(args, ("prompt", "prompt_file", "prompt_json"))) > 1:
         raise LabError("Give one of a prompt, --prompt-file and --prompt-json, not several.")
     if args.prompt_json is not None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, log_softmax, softmax
+from ..models.model import Model
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.ranking import rank_of, ranked
@@ -25,6 +26,18 @@ class Target:
         if self.versus is None:
             return log_softmax(logits)[..., self.token]
         return logits[..., self.token] - logits[..., self.versus]
+
+    def read(self, net: Transformer, streams: Floats) -> Floats:
+        """The measure of final streams [B, W]. A difference needs only two rows of the output matrix."""
+        if self.versus is None:
+            return self.measure(unembed(net, streams))
+        two_rows = net.unembedding.only(np.array([self.token, self.versus]))
+        return Target(0, 1).measure(net.ops.project(net.ops.normalise(streams, net.final_norm), two_rows))
+
+    def in_words(self, model: Model) -> str:
+        if self.versus is None:
+            return f"log-probability of '{model.label(self.token)}'"
+        return f"logit of '{model.label(self.token)}' less '{model.label(self.versus)}'"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,21 +1,19 @@
 """Switching off every head in turn."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
-from ..edits.hooks import ALL_TEXTS, Action, Texts, acting
+from ..edits.hooks import ALL_TEXTS, acting
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
-from ..transformer.config import Head
 from ..transformer.forward import embed, run_layer
 from ..transformer.kv_cache import KVCache
 from ..transformer.sites import site_of
 from ..work import reporting
-
-BATCH_POSITIONS = 1024  # texts × tokens in one batch: the kernels are near their best, and results still come often
+from .variants import SharedRun, Variant, running
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,33 +43,28 @@ def sweep(
     """
     net, config = model.net, model.net.config
     result = Sweep(np.nan, np.full((config.layers, config.heads), np.nan))
-    edits = yield from reporting(model.preparer.actions(context.edits), lambda _: result)
-    throughout: list[tuple[Action, Texts]] = [(action, ALL_TEXTS) for action in edits]
+
+    def so_far(_: float) -> Sweep:
+        return result
+
+    edits = yield from reporting(model.preparer.actions(context.edits), so_far)
+    hook = acting((action, ALL_TEXTS) for action in edits)
 
     x, entering = embed(net, np.array([context.tokens])), []
     for layer in net.layers:
-        entering.append(x)
-        x = run_layer(net, layer, x, KVCache(), 0, acting(throughout))
+        entering.append(x[0])
+        x = run_layer(net, layer, x, KVCache(), 0, hook)
         yield result
     result = Sweep(float(measure(x)[0]), result.ablated)
 
-    def without(heads: Sequence[Head]) -> Generator[Sweep, None, Floats]:
-        """A batch that grows: a head's text joins it in that head's layer."""
-        x = entering[0][:0]
-        for layer in net.layers[heads[0].layer :]:
-            joining, actions = [head for head in heads if head.layer == layer.index], list(throughout)
-            for row, head in enumerate(joining, len(x)):
-                off = yield from reporting(model.preparer.switching_off(site_of(head), by_mean), lambda _: result)
-                actions.append((off, slice(row, row + 1)))
-            x = np.concatenate([x, *[entering[layer.index]] * len(joining)])
-            x = run_layer(net, layer, x, KVCache(), 0, acting(actions, len(x)))
-            yield result
-        return measure(x)
-
-    size = max(1, BATCH_POSITIONS // len(context.tokens))
-    for end in range(len(model.heads), 0, -size):
-        start, ablated = max(end - size, 0), result.ablated.copy()
-        ablated.flat[start:end] = yield from without(model.heads[start:end])
+    shared = SharedRun(net, entering, KVCache())
+    for batch in shared.batches(len(model.heads)):
+        variants = []
+        for head in model.heads[batch]:
+            off = yield from reporting(model.preparer.switching_off(site_of(head), by_mean), so_far)
+            variants.append(Variant(head.layer, [off]))
+        ablated = result.ablated.copy()
+        ablated.flat[batch] = measure((yield from reporting(running(shared, variants, edits), so_far)))
         result = Sweep(result.baseline, ablated)
         yield result
     return result

@@ -37,6 +37,12 @@ class KVCache:
         for layer, stored in self.layers.items():
             self.layers[layer] = Stored(*(array.take(texts, axis=0) for array in stored))
 
+    def repeated(self, layer: int, texts: int) -> "KVCache":
+        """One layer of a single text, copied for a batch that goes on from it."""
+        cache = KVCache()
+        cache.layers[layer] = Stored(*(array.repeat(texts, axis=0) for array in self.layers[layer]))
+        return cache
+
     def _grow(self, layer: int, kept: int, shape: tuple[int, ...], groups: int) -> None:
         """By a share and not by a fixed amount, so that all the copying stays linear."""
         texts, count, heads, size = shape

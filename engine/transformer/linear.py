@@ -37,6 +37,11 @@ class Linear:
         """Some rows of W, as float32."""
         return widen((self.stored.T if self.inputs_first else self.stored)[self.order[outputs]])
 
+    def only(self, outputs: Ints) -> "Linear":
+        """A copy of a few rows, in the stored type."""
+        stored = (self.stored.T if self.inputs_first else self.stored)[self.order[outputs]]
+        return Linear(np.ascontiguousarray(stored), None if self.bias is None else self.bias[outputs])
+
     @cached_property
     def matrix(self) -> Floats:
         """All of W, as float32. This is for small models: a large one has no room for such a copy."""

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from tasks import (
+    CLEAN,
     CORPUS,
+    CORRUPT,
     GPT2,
     LONG_PROMPT,
     MARY,
@@ -98,6 +100,13 @@ def sweep():
 
     model = opened(GPT2)
     return timed(lambda: finish(ablation_effects(model, Context(model.encode(PROMPT)), Target(MARY))))
+
+
+def tracing(site):
+    from llmlab.engine import trace
+
+    model = opened(GPT2)
+    return timed(lambda: trace(model, CLEAN, corrupt=CORRUPT, target=" John", versus=" Mary", site=site, bos=True))
 
 
 def knob():

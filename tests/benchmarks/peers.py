@@ -6,8 +6,11 @@ from functools import cache
 
 import torch
 from tasks import (
+    CLEAN,
     CORPUS,
+    CORRUPT,
     GPT2,
+    JOHN,
     LARGE,
     LONG_PROMPT,
     MARY,
@@ -114,6 +117,20 @@ def sweep_lens():
         return model.run_with_hooks(ids, fwd_hooks=[(f"blocks.{layer}.attn.hook_z", zero)])[0, -1].log_softmax(-1)[MARY]
 
     return timed(lambda: [without(layer, number) for layer in range(12) for number in range(12)])
+
+
+@torch.inference_mode()
+def tracing(site):
+    from transformer_lens import patching
+
+    model = lens_model()
+    clean, corrupt = model.to_tokens(CLEAN), model.to_tokens(CORRUPT)
+    patch = {"stream": patching.get_act_patch_resid_pre, "head": patching.get_act_patch_attn_head_out_all_pos}[site]
+
+    def difference(logits):
+        return logits[0, -1, JOHN] - logits[0, -1, MARY]
+
+    return timed(lambda: patch(model, corrupt, model.run_with_cache(clean)[1], difference))
 
 
 @cache

@@ -13,7 +13,9 @@ CORPUS = Path(__file__).parents[2] / "assets/corpora/english.txt"
 PROMPT = "When John and Mary went to the shops, John gave the bag to"  # 14 tokens
 LONG_PROMPT = random.Random(0).choices(range(49_000), k=512)
 TOKENS, TEMPERATURE, TOP_P = 48, 0.8, 0.9
-MARY = 5335
+MARY, JOHN = 5335, 1757
+CLEAN = "After John and Mary went to the store, Mary gave a bottle of milk to"  # 17 tokens, with the start token
+CORRUPT = CLEAN.replace(", Mary", ", John")
 
 
 def timed(work, count=1):

@@ -14,7 +14,7 @@ from ...engine.models.model import Framing
 from ...engine.models.prediction import Context
 from ...engine.models.transformer_model import TransformerModel, needs_transformer
 from ...engine.work import reporting
-from ..text import percent, quoted, token_text
+from ..text import percent, quoted, token_text, visible
 from .experiments import experiment_from, model_from, required_fields
 from .output import meter, print_json, print_table, remark, wait_for
 
@@ -50,9 +50,7 @@ def heads(args: Namespace) -> None:
     direct = direct_effects(wait_for(look_inside(model, context), "reading the prompt"), target)
     sweeping = ablation_effects(model, context, target, args.ablate == "mean")
     result = wait_for(reporting(sweeping, lambda sweep: sweep.progress), "switching each head off")
-    measure = f"log-probability of {quoted(model.label(token))}"
-    if target.versus is not None:
-        measure = f"logit of {quoted(model.label(token))} less {quoted(model.label(target.versus))}"
+    measure = target.in_words(model)
     change = result.ablated - result.baseline
     if args.json:
         figures = {"ablated": result.ablated, "change": change, "direct": direct}
@@ -65,7 +63,7 @@ def heads(args: Namespace) -> None:
         [str(h), f"{direct[h]:+.3f}", f"{result.ablated[h]:.3f}", f"{change[h]:+.3f}", meter(abs(change[h]) / scale)]
         for h in strongest
     ]
-    print(f"The {measure} is {result.baseline:.3f}. The strongest {len(rows)} of {len(model.heads)} heads:\n")
+    print(f"The {visible(measure)} is {result.baseline:.3f}. The strongest {len(rows)} of {len(model.heads)} heads:\n")
     print_table(["head", "direct effect", "when off", "change", ""], rows, "lrrrl")
 
 

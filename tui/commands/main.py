@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+from ...engine.analysis.tracing import SITES
+from ...engine.generation.experiment import SEED
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
+from ...engine.transformer.sites import parse_sites
 from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags, parse_ids
 from ..parsing import Once, Parser, add_knob, add_version, checked
 from ..program import run_program
@@ -31,6 +35,10 @@ COMMANDS = {  # name: module, purpose, examples
         'tiny "name a planet"', f"gpt2 {SHOPS}")),
     "inside": ("inside", "follow the last token through the model, with its real numbers", (
         'tiny "name a planet" --after " " --head L1H0', f"gpt2 {SHOPS} --head L9H9")),
+    "trace": ("tracing", "find where an answer is decided, by patching", (
+        'tiny "what is jazz" --corrupt "what is rain" --after " " --target j --versus r',
+        f'gpt2 {SHOPS} --corrupt {SHOPS.replace(", John", ", Mary")} --target " Mary" --versus " John" --site head',
+        'gpt2 "The Eiffel Tower is in the city of" --subject "Eiffel Tower" --target " Paris" --site mlp')),
     "score": ("inspection", "show how well the model foresees a text", (
         'bigram "the coffee is strong"', 'gpt2 "The cat sat on the mat." --bos')),
     "study": ("studies", "ask a question of all of a model's answers", (
@@ -56,18 +64,35 @@ def build_parser() -> Parser:
         epilog = "examples:\n" + "\n".join(f"  llmlab {name} {example}".rstrip() for example in examples)
         sub[name] = chooser.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.", epilog=epilog)
         sub[name].add_argument("--json", action="store_true", help="print one JSON object")
-    for name in ("generate", "compare", "heads", "lens", "inside", "score", "info"):
+    for name in ("generate", "compare", "heads", "lens", "inside", "trace", "score", "info"):
         sub[name].add_argument("model", metavar="MODEL", help=MODEL_HELP)
         if name != "info":
             metavar = "TEXT" if name == "score" else "PROMPT"
             sub[name].add_argument("prompt", metavar=metavar, nargs="?", help="- reads it from standard input")
-            add_model_flags(sub[name], writes=name in ("generate", "compare"))
+            add_model_flags(sub[name], writes=name in ("generate", "compare"), edits=name != "trace")
     for name in ("probs", "generate", "compare"):
         add_sampler_flags(sub[name])
-    for name in ("generate", "compare", "heads", "lens", "inside", "score", "study", "info"):
+    for name in ("generate", "compare", "heads", "lens", "inside", "trace", "score", "study", "info"):
         add_knob(sub[name], THREADS)
     _add_own_flags(sub)
+    _add_trace_flags(sub["trace"])
     return parser
+
+
+def _add_trace_flags(parser: Parser) -> None:
+    text: dict[str, Any] = {"action": Once, "metavar": "TEXT"}
+    other = parser.add_mutually_exclusive_group(required=True)
+    other.add_argument("--corrupt", help="a prompt like the first, which leads to another answer", **text)
+    other.add_argument("--subject", help="in place of that, the words of the prompt to blur with noise", **text)
+    parser.add_argument("--target", required=True, help="the token that the first prompt leads to", **text)
+    parser.add_argument("--versus", help="measure the target's logit less this token's", **text)
+    parser.add_argument("--after", action="append", metavar="TEXT", default=[], help="the answer so far")
+    parser.add_argument("--site", type=str.lower, choices=SITES, help="what is patched (default: stream)")
+    parser.add_argument("--noising", action="store_true", help="put corrupt values into the clean run")
+    to_help = "let a head's change reach only these inputs: L9H9.q,L9H6.q"
+    parser.add_argument("--to", action="extend", type=checked(parse_sites), default=[], metavar="SITES", help=to_help)
+    add_knob(parser, SEED, default=1)
+    add_knob(parser, TOP, default=6)
 
 
 def _add_own_flags(sub: dict[str, Parser]) -> None:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 from llmlab.engine import Experiment, Head, LabError, generate, load
-from llmlab.engine.analysis import sweep
+from llmlab.engine.analysis import variants
 from llmlab.engine.analysis.attention import MEASURES, looks_at
 from llmlab.engine.analysis.closeups import attention_rows, context_at, direct_at, intact_at, prompt_step
 from llmlab.engine.analysis.heads import ablation_effects, single_token
@@ -33,7 +33,7 @@ def test_the_measures_of_a_row():
 @pytest.mark.parametrize("name", ["tiny", CHECKPOINTS / "qwen3", CHECKPOINTS / "neox"])
 @pytest.mark.parametrize(("ablate", "off", "batch"), [("zero", "", 512), ("mean", "", 70), ("zero", "0.1", 1)])
 def test_a_sweep_equals_switching_each_head_off_alone(name, ablate, off, batch, monkeypatch):
-    monkeypatch.setattr(sweep, "BATCH_POSITIONS", batch)
+    monkeypatch.setattr(variants, "BATCH_POSITIONS", batch)
     model, target = load(name), Target(12, 20)
     base = first_step(model, ablate=ablate, off=off)
     result = finish(ablation_effects(model, context_at(base, len(base.prompt_ids)), target, ablate == "mean"))

@@ -1,0 +1,81 @@
+"""The two prompts of a trace: a clean one, and a corrupt one that leads to another answer."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+
+from ..arrays import Tokens
+from ..edits.hooks import Change
+from ..errors import LabError, excerpt
+from ..models.prediction import shared_length
+from ..models.transformer_model import TransformerModel
+from ..transformer.linear import Linear
+
+NOISE_SAMPLES = 10
+NOISE_DEVIATIONS = 3
+ROWS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    clean: Tokens
+    corrupt: Tokens
+    noise: Change | None = None  # added to the corrupt prompt's embeddings
+
+    @cached_property
+    def first_difference(self) -> int:
+        return self.noise.positions.start if self.noise else shared_length(self.clean, self.corrupt)
+
+    @cached_property
+    def partners(self) -> dict[int, int]:
+        """For the clean prompt's positions, the corrupt one's.
+
+        Prompts of unequal length are aligned from both ends, and the stretch that differs at its last token.
+        """
+        length, shift = len(self.clean), len(self.corrupt) - len(self.clean)
+        if not shift:
+            return {position: position for position in range(length)}
+        opening = self.first_difference
+        clean_rest, corrupt_rest = self.clean[opening:], self.corrupt[opening:]
+        ending = shared_length(clean_rest[::-1], corrupt_rest[::-1])
+        ending += ending < min(len(clean_rest), len(corrupt_rest))
+        return {at: at for at in range(opening)} | {at: at + shift for at in range(length - ending, length)}
+
+
+def positions_of(model: TransformerModel, tokens: Tokens, words: str) -> range:
+    """The tokens that spell some words of a prompt."""
+    pieces = list(map(model.stream_decoder(()), tokens))
+    spelling, text = re.escape(words.strip()), "".join(pieces)
+    whole_words = rf"(?<!\w){spelling}(?!\w)"
+    searches = (list(re.finditer(pattern, text)) for pattern in (whole_words, f"(?i){whole_words}", spelling))
+    found = next(filter(None, searches), []) if spelling else []
+    if not found:
+        raise LabError(f"The subject {excerpt(words)} is not in the prompt.")
+    if len(found) > 1:
+        raise LabError(f"The subject {excerpt(words)} stands {len(found)} times in the prompt. Add a word beside it.")
+    ends = list(accumulate(map(len, pieces)))
+    first = next(at for at, end in enumerate(ends) if end > found[0].start())
+    while first and not pieces[first - 1]:  # the opening bytes of a character spell nothing yet
+        first -= 1
+    return range(first, next(at for at, end in enumerate(ends) if end >= found[0].end()) + 1)
+
+
+def _deviation(embedding: Linear) -> float:
+    total = squares = 0.0
+    for first in range(0, embedding.outputs, ROWS_AT_ONCE):
+        rows = embedding.rows(slice(first, first + ROWS_AT_ONCE))
+        total += float(rows.sum(-1).sum(dtype=float))
+        squares += float(np.vecdot(rows, rows).sum(dtype=float))
+    count = embedding.outputs * embedding.inputs
+    return float(np.sqrt(squares / count - (total / count) ** 2))
+
+
+def noisy_pairs(model: TransformerModel, tokens: Tokens, subject: str, seed: int) -> list[Pair]:
+    """Causal tracing, after Meng and others (2022): the corrupt prompt is the clean one with its subject blurred."""
+    positions, embedding = positions_of(model, tokens, subject), model.net.embedding
+    shape = (NOISE_SAMPLES, len(positions), embedding.inputs)
+    noises = np.random.default_rng(seed).normal(0, NOISE_DEVIATIONS * _deviation(embedding), shape).astype(np.float32)
+    return [Pair(tokens, tokens, Change((0, "stream"), (), positions, noise, adds=True)) for noise in noises]

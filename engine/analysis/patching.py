@@ -1,0 +1,148 @@
+"""Activation patching: run one prompt with a value of the other put in, for every layer and position, or every head."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Tokens
+from ..edits.hooks import ALL_TEXTS, Change, Place, Recorder, acting
+from ..transformer.passes import feeding
+from ..transformer.sites import Site, Values, chained
+from ..transformer.weights import Transformer
+from ..work import Work, part_of, reporting
+from .inside import Target
+from .pairs import Pair
+from .variants import SharedRun, Variant, running
+
+POSITION_SITES, HEAD_SITES = ("stream", "attn", "mlp"), ("head", "q", "k", "v")
+
+
+class Measures(NamedTuple):
+    clean: float
+    corrupt: float
+    patched: Floats  # [layers, the clean prompt's positions] or [layers, H]. NaN where a position has no partner
+
+
+class _Recorded(NamedTuple):
+    shared: SharedRun
+    values: list[Floats]  # [S, ...] for each layer, at the site that is traced
+    measure: float
+
+
+class _Cells(NamedTuple):
+    """Some cells of the map, each with the variant that measures it. They share the positions before `start`."""
+
+    start: int
+    places: list[tuple[int, int | slice]]
+    variants: list[Variant]
+
+
+def _recording(net: Transformer, tokens: Tokens, noise: Change | None, kind: str, target: Target) -> Work[_Recorded]:
+    layers = range(len(net.layers))
+    recorder = Recorder([(layer, each) for layer in layers for each in (kind, "stream")])
+    hook = chained(acting([(noise, ALL_TEXTS)] if noise else []), recorder)
+    cache, final = yield from feeding(net, tokens, hook)
+    shared = SharedRun(net, [recorder[layer, "stream"] for layer in layers], cache)
+    return _Recorded(shared, [recorder[layer, kind] for layer in layers], float(target.read(net, final[-1:])[0]))
+
+
+@dataclass(frozen=True)
+class Patching:
+    net: Transformer
+    target: Target
+    kind: str
+    noising: bool = False  # run the clean prompt with corrupt values, and not the other way round
+    receivers: Sequence[Site] = ()  # for path patching: the only inputs that a head's change may reach
+
+    def measuring(self, pair: Pair) -> Work[Measures]:
+        clean = yield from reporting(_recording(self.net, pair.clean, None, self.kind, self.target), lambda _: 0.0)
+        corrupt = yield from reporting(
+            _recording(self.net, pair.corrupt, pair.noise, self.kind, self.target), lambda _: 0.0
+        )
+        base, source = (clean, corrupt) if self.noising else (corrupt, clean)
+        # For each of the clean prompt's positions that can differ: where it lies in the base, and in the source.
+        links = {
+            own: (own, partner) if self.noising else (partner, own)
+            for own, partner in pair.partners.items()
+            if own >= pair.first_difference
+        }
+        if self.kind in POSITION_SITES:
+            patched = np.full((len(self.net.layers), len(pair.clean)), np.nan)
+            patched[:, : pair.first_difference] = base.measure
+            groups = [self._of_position(source, column, *link) for column, link in links.items()]
+        else:
+            patched = np.full((len(self.net.layers), self.net.config.heads), base.measure)
+            groups = self._of_heads(base, source, list(links.values())) if links else []
+        yield from self._filling(patched, base, groups)
+        return Measures(clean.measure, corrupt.measure, patched)
+
+    def _of_position(self, source: _Recorded, column: int, here: int, there: int) -> _Cells:
+        changes = [
+            Change((layer, self.kind), (), range(here, here + 1), values[there : there + 1])
+            for layer, values in enumerate(source.values)
+        ]
+        variants = [Variant(layer, [change]) for layer, change in enumerate(changes)]
+        return _Cells(here, [(layer, column) for layer in range(len(changes))], variants)
+
+    def _of_heads(self, base: _Recorded, source: _Recorded, links: list[tuple[int, int]]) -> list[_Cells]:
+        """The linked positions are the last ones of both prompts. Heads that share a key or a value share a cell."""
+        (here, there), count = links[0], base.values[0].shape[1]
+        positions, sharing = range(here, here + len(links)), self.net.config.heads // count
+        senders = max((site.layer for site in self.receivers), default=len(self.net.layers))
+        by_layer = []
+        for layer, values in enumerate(source.values[:senders]):
+            changes = [Change((layer, self.kind), (n,), positions, values[there:, n]) for n in range(count)]
+            places: list[tuple[int, int | slice]] = [
+                (layer, slice(n * sharing, (n + 1) * sharing)) for n in range(count)
+            ]
+            by_layer.append(_Cells(here, places, [Variant(layer, [change]) for change in changes]))
+        if self.receivers:
+            return by_layer
+        places = [place for cells in by_layer for place in cells.places]
+        return [_Cells(here, places, [variant for cells in by_layer for variant in cells.variants])]
+
+    def _filling(self, patched: Floats, base: _Recorded, groups: list[_Cells]) -> Work[None]:
+        def cost(start: int, variants: Sequence[Variant]) -> int:
+            return (len(base.values[0]) - start) * sum(len(self.net.layers) - variant.layer for variant in variants)
+
+        def progress(before: int, own: int) -> Callable[[float], float]:
+            return lambda fraction: (before + own * fraction) / total
+
+        done, total = 0, sum(cost(cells.start, cells.variants) for cells in groups)
+        for cells in groups:
+            shared = base.shared._replace(start=cells.start)
+            for batch in shared.batches(len(cells.variants)):
+                variants, own = cells.variants[batch], cost(cells.start, cells.variants[batch])
+                work = self._along_paths(shared, base, variants) if self.receivers else running(shared, variants)
+                streams = yield from reporting(work, progress(done, own))
+                for place, measure in zip(cells.places[batch], self.target.read(self.net, streams[:, -1]), strict=True):
+                    patched[place] = measure
+                done += own
+
+    def _along_paths(self, shared: SharedRun, base: _Recorded, senders: Sequence[Variant]) -> Work[Floats]:
+        """Senders of one layer. With all other heads frozen, see what the receivers get. Then change only those."""
+        length, config = len(base.values[0]), self.net.config
+        receivers = [site for site in self.receivers if site.layer > senders[0].layer]
+        received: dict[Place, Values] = {}
+
+        def watch(layer: int, start: int, kind: str, values: Values) -> Values:
+            if any((site.layer, site.kind) == (layer, kind) for site in receivers):
+                received[layer, kind] = values
+            return values
+
+        frozen = [Change((layer, "head"), (), range(length), values) for layer, values in enumerate(base.values)]
+        top = max(site.layer for site in receivers)
+        yield from part_of(running(shared, senders, frozen, watch, top + 1), 0, 2)
+
+        def replacing(site: Site, row: int) -> Change:
+            place, index = (site.layer, site.kind), site.index_in(config)
+            asked = site.positions or range(length)
+            positions = range(max(asked.start, shared.start), max(min(asked.stop, length), shared.start))
+            values = received[place][row, positions.start - shared.start : positions.stop - shared.start]
+            return Change(place, index, positions, values[:, index[0]])
+
+        lowest = min(site.layer for site in receivers)
+        variants = [Variant(lowest, [replacing(site, row) for site in receivers]) for row in range(len(senders))]
+        return (yield from part_of(running(shared, variants), 1, 2))

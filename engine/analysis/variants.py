@@ -1,0 +1,60 @@
+"""Running one text many times, each time with another change, and computing only what the change can reach."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..edits.hooks import ALL_TEXTS, Action, Texts, acting
+from ..transformer.forward import run_layer
+from ..transformer.kv_cache import KVCache
+from ..transformer.sites import Hook, chained, unchanged
+from ..transformer.weights import Transformer
+from ..work import Work
+
+BATCH_POSITIONS = 1024  # texts × tokens in one batch: the kernels are near their best, and results still come often
+
+
+class Variant(NamedTuple):
+    layer: int  # the first in which it differs from the shared run
+    actions: Sequence[Action]
+
+
+class SharedRun(NamedTuple):
+    """The text with no change. Variants take from it the layers under their own, and the positions before `start`."""
+
+    net: Transformer
+    entering: Sequence[Floats]  # [S, W] for each layer
+    cache: KVCache
+    start: int = 0
+
+    def batches(self, count: int) -> Iterator[slice]:
+        """Of so many variants, from the last to the first: the top layers cost least."""
+        size = max(1, BATCH_POSITIONS // (len(self.entering[0]) - self.start))
+        return (slice(max(end - size, 0), end) for end in range(count, 0, -size))
+
+
+def running(
+    shared: SharedRun,
+    variants: Sequence[Variant],
+    throughout: Sequence[Action] = (),
+    watch: Hook = unchanged,
+    layers: int | None = None,
+) -> Work[Floats]:
+    """The streams [B, T, W] after all layers, or after so many. The variants must be in the order of their layers.
+
+    The batch grows: a variant joins it in its own layer.
+    """
+    net, entering, cache, start = shared
+    x = np.empty((0, *entering[0][start:].shape), np.float32)
+    passed = net.layers[variants[0].layer : layers]
+    for done, layer in enumerate(passed):
+        yield done / len(passed)
+        joined = [variant for variant in variants if variant.layer <= layer.index]
+        x = np.array([*x, *[entering[layer.index][start:]] * (len(joined) - len(x))])
+        actions: list[tuple[Action, Texts]] = [(action, ALL_TEXTS) for action in throughout]
+        actions += [(action, slice(row, row + 1)) for row, variant in enumerate(joined) for action in variant.actions]
+        past = cache.repeated(layer.index, len(x)) if start else KVCache()
+        x = run_layer(net, layer, x, past, start, chained(acting(actions, len(x)), watch))
+    return x
