@@ -1,6 +1,8 @@
 """Language models in NumPy, open to inspection. `docs/python.md` is the manual of these names."""
 
-from .analysis.tracing import TraceMap, trace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .cores import set_threads
 from .edits.kinds import Hide, Patch, Steer
 from .errors import BadLogitsError, LabError
@@ -13,6 +15,18 @@ from .sampling.chain import sample
 from .sampling.settings import PRESETS, Sampler
 from .transformer.config import Head
 from .transformer.sites import Site
+
+if TYPE_CHECKING:
+    from .analysis.probing import run_with, values_at
+    from .analysis.public import heads, inside, lens, score
+    from .analysis.tracing import TraceMap, trace
+
+# These are imported when first used, so that the app's first screen does not wait for them.
+_ANALYSES = {
+    "probing": ("run_with", "values_at"),
+    "public": ("heads", "inside", "lens", "score"),
+    "tracing": ("TraceMap", "trace"),
+}
 
 __all__ = [
     "PRESETS",
@@ -30,9 +44,22 @@ __all__ = [
     "Step",
     "TraceMap",
     "generate",
+    "heads",
+    "inside",
+    "lens",
     "load",
+    "run_with",
     "sample",
+    "score",
     "set_threads",
     "stream",
     "trace",
+    "values_at",
 ]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _ANALYSES.items():
+        if name in names:
+            return getattr(import_module(f".analysis.{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,14 +9,12 @@ import numpy as np
 from ..arrays import Floats, Tokens
 from ..edits.hooks import ALL_TEXTS, Change, Place, Recorder, acting
 from ..transformer.passes import feeding
-from ..transformer.sites import Site, Values, chained
+from ..transformer.sites import POSITION_KINDS, Site, Values, chained
 from ..transformer.weights import Transformer
 from ..work import Work, part_of, reporting
 from .inside import Target
 from .pairs import Pair
 from .variants import SharedRun, Variant, running
-
-POSITION_SITES, HEAD_SITES = ("stream", "attn", "mlp"), ("head", "q", "k", "v")
 
 
 class Measures(NamedTuple):
@@ -68,7 +66,7 @@ class Patching:
             for own, partner in pair.partners.items()
             if own >= pair.first_difference
         }
-        if self.kind in POSITION_SITES:
+        if self.kind in POSITION_KINDS:
             patched = np.full((len(self.net.layers), len(pair.clean)), np.nan)
             patched[:, : pair.first_difference] = base.measure
             groups = [self._of_position(source, column, *link) for column, link in links.items()]

@@ -11,14 +11,13 @@ from ..errors import LabError, excerpt
 from ..generation.experiment import SEED
 from ..models.model import Framing, Model
 from ..models.transformer_model import TransformerModel, needs_transformer
-from ..transformer.sites import Site, parse_sites, site_of
+from ..transformer.sites import HEAD_KINDS, TRACED_KINDS, Site, parse_sites, site_of
 from ..work import Work, finish, part_of
 from .heads import single_token
 from .inside import Target
 from .pairs import Pair, noisy_pairs
-from .patching import HEAD_SITES, POSITION_SITES, Patching
+from .patching import Patching
 
-SITES = (*POSITION_SITES, *HEAD_SITES)
 SMALL_GAP = 0.1  # in logits or nats
 
 
@@ -34,7 +33,7 @@ class TraceMap:
 
     @property
     def is_by_head(self) -> bool:
-        return self.site in HEAD_SITES
+        return self.site in HEAD_KINDS
 
     @property
     def remark(self) -> str:
@@ -87,8 +86,8 @@ def _pairs(model: TransformerModel, question: Question) -> list[Pair]:
 def _patching(model: TransformerModel, question: Question, length: int) -> Patching:
     receivers = sorted(map(site_of, parse_sites(question.to)), key=str)
     kind = question.site or ("head" if receivers else "stream")
-    if kind not in SITES:
-        raise LabError(f"{excerpt(str(kind))} cannot be traced. The sites are {', '.join(SITES)}.")
+    if kind not in TRACED_KINDS:
+        raise LabError(f"{excerpt(str(kind))} cannot be traced. The sites are {', '.join(TRACED_KINDS)}.")
     if receivers and kind != "head":
         raise LabError(f"A path starts at a head, so it cannot be traced at the site {kind}.")
     for site in receivers:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import index
 from typing import Any
 
-from ..edits.kinds import ABLATIONS, Hide, Patch, Steer, parse_hidden
+from ..edits.kinds import Hide, Patch, Steer, parse_hidden
 from ..edits.resolved import Edits
 from ..errors import LabError, excerpt
 from ..models.model import Framing, Model, Prompt
@@ -67,8 +67,6 @@ class Experiment:
             raise LabError("A prompt must be a text, and chat and bos must be true or false.")
         SEED.check(self.seed)
         MAX_TOKENS.check(self.limit)
-        if self.ablate not in ABLATIONS:
-            raise LabError(f"What is off is replaced by {' or '.join(ABLATIONS)}, not {excerpt(str(self.ablate))}.")
         for step, token in self.forced:
             if not (token in range(self.model.vocabulary) and step in range(2**31)):
                 last = self.model.vocabulary - 1

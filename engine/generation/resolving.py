@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ..arrays import Tokens
-from ..edits.kinds import Hide, Patch, Steer
+from ..edits.kinds import ABLATIONS, Hide, Patch, Steer
 from ..edits.resolved import INTACT, Edits, Hidden, Patched, Steered
-from ..errors import LabError
+from ..errors import LabError, excerpt
 from ..models.model import Framing, Model
 from ..models.transformer_model import TransformerModel
 from ..transformer.config import Head
@@ -22,6 +22,8 @@ def resolve_edits(
     steer: Steer | None = None,
     hide: Iterable[Hide] = (),
 ) -> Edits:
+    if ablate not in ABLATIONS:
+        raise LabError(f"What is off is replaced by {' or '.join(ABLATIONS)}, not {excerpt(str(ablate))}.")
     if not (off or patch or steer or hide):
         return INTACT
     if not isinstance(model, TransformerModel):

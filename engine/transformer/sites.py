@@ -25,6 +25,9 @@ Values = NDArray[Any]
 Hook = Callable[[int, int, str, Values], Values]
 At = Callable[[str, Values], Values]  # a hook that knows its layer and position
 
+POSITION_KINDS, HEAD_KINDS = ("stream", "attn", "mlp"), ("head", "q", "k", "v")  # as a trace maps them
+TRACED_KINDS = (*POSITION_KINDS, *HEAD_KINDS)
+
 _SITE = re.compile(
     r"l(?P<layer>\d{1,4})(?:\.(?P<whole>stream|attn|mlp)|h(?P<head>\d{1,4})(?:\.(?P<input>[qkv]))?|n(?P<neuron>\d{1,7}))"
 )

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.analysis.closeups import direct_at, strongest_heads
+from ...engine.analysis.questions import head_to_follow
 from ...engine.analysis.token_path import HeadWorking, Part, TokenPath, Tops, active_neurons, head_working, token_path
 from ...engine.arrays import Floats
-from ...engine.errors import LabError
 from ...engine.models.model import Model
-from ...engine.transformer.sites import parse_heads
 from ..text import percent, quoted, token_text
 from ..wording import part_title, pushed_tokens
 from .inspection import step_from
@@ -22,12 +20,7 @@ MOST_KEYS = 40  # of a longer text, those with the largest weights are printed
 
 def inside(args: Namespace) -> None:
     experiment, model, context, target = step_from(args, "layers")
-    if args.head is None:
-        head = strongest_heads(wait_for(direct_at(model, context, target), "reading the prompt"), 1)[0]
-    else:
-        head, *others = parse_heads(args.head)
-        if others or head not in model.heads:
-            raise LabError(f"--head takes one head of {model.name}, from L0H0 to {model.heads[-1]}.")
+    head = wait_for(head_to_follow(model, context, target, args.head), "reading the prompt")
     path = wait_for(token_path(model, context, target), "reading the prompt")
     working, count = wait_for(head_working(path, head), "working out the head"), min(max(args.top, 1), 100)
     if args.json:

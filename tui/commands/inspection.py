@@ -2,18 +2,14 @@
 
 import math
 from argparse import Namespace
-from dataclasses import replace
 
-from ...engine.analysis.heads import ablation_effects, single_token
-from ...engine.analysis.inside import Target, direct_effects, logit_lens, look_inside
-from ...engine.analysis.scoring import scoring
+from ...engine.analysis.inside import logit_lens, look_inside
+from ...engine.analysis.questions import context_of, mapping_heads, scoring_text, token_to_follow
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
-from ...engine.generation.resolving import resolve_edits
 from ...engine.models.model import Framing
 from ...engine.models.prediction import Context
 from ...engine.models.transformer_model import TransformerModel, needs_transformer
-from ...engine.work import reporting
 from ..text import percent, quoted, token_text, visible
 from .experiments import experiment_from, model_from, required_fields
 from .output import meter, print_json, print_table, remark, wait_for
@@ -34,24 +30,18 @@ def step_from(args: Namespace, what: str) -> tuple[Experiment, TransformerModel,
         _check_ids(args, model)
         experiment.edits.check_reach(len(args.ids) - 1, wholly=False)
         return experiment, model, Context(args.ids[:-1], experiment.edits), args.ids[-1]
-    tokens = model.read(experiment.prompt, replace(experiment.framing, after="".join(args.after))).ids
-    experiment.edits.check_reach(len(tokens))
-    context = Context(tokens, experiment.edits)
-    if args.target is not None:
-        return experiment, model, context, single_token(model, args.target)
-    return experiment, model, context, int(wait_for(model.predicting(context), "reading the prompt").logits.argmax())
+    context = context_of(experiment, "".join(args.after))
+    return experiment, model, context, wait_for(token_to_follow(model, context, args.target), "reading the prompt")
 
 
 def heads(args: Namespace) -> None:
     if args.versus is not None and args.target is None and not args.ids:
         raise LabError("--versus needs a --target to be set against.")
     _, model, context, token = step_from(args, "heads")
-    target = Target(token, None if args.versus is None else single_token(model, args.versus))
-    direct = direct_effects(wait_for(look_inside(model, context), "reading the prompt"), target)
-    sweeping = ablation_effects(model, context, target, args.ablate == "mean")
-    result = wait_for(reporting(sweeping, lambda sweep: sweep.progress), "switching each head off")
-    measure = target.in_words(model)
-    change = result.ablated - result.baseline
+    result = wait_for(
+        mapping_heads(model, context, token, args.versus, args.ablate == "mean"), "switching each head off"
+    )
+    measure, direct, change = result.measure, result.direct, result.change
     if args.json:
         figures = {"ablated": result.ablated, "change": change, "direct": direct}
         each = {str(head): {name: float(v[head]) for name, v in figures.items()} for head in model.heads}
@@ -87,19 +77,13 @@ def score(args: Namespace) -> None:
     fields = required_fields(args)
     model = model_from(args.model, args.fingerprint, args.encoding)
     framing = Framing(args.bos, bool(args.chat), args.date, whole=True)
-    prompt = model.read(fields["prompt"], framing)
-    remark(prompt.remark)
-    ids = prompt.ids
-    if len(ids) < 2:
-        raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
-    asked = {name: fields[name] for name in ("off", "ablate", "patch", "steer", "hide") if name in fields}
-    edits = resolve_edits(model, fields["prompt"], framing, **asked)
-    edits.check_reach(len(ids))
-    edits.check_reach(len(ids) - 1, wholly=False)  # the last token is scored, and not fed
-    scores = wait_for(scoring(model, Context(ids, edits)), "scoring")
+    remark(model.read(fields["prompt"], framing).remark)
+    edits = {name: fields[name] for name in ("off", "ablate", "patch", "steer", "hide") if name in fields}
+    scores = wait_for(scoring_text(model, fields["prompt"], framing, **edits), "scoring")
+    ids = scores.ids
     each = [
         {"p": math.exp(log_p), "rank": rank, "entropy": bits}
-        for log_p, rank, bits in zip(scores.log_p.tolist(), scores.rank.tolist(), scores.bits.tolist(), strict=True)
+        for log_p, rank, bits in zip(scores.log_p.tolist(), scores.rank.tolist(), scores.entropy.tolist(), strict=True)
     ]
     if args.json:
         entries = zip(ids, [dict.fromkeys(each[0]), *each], strict=True)

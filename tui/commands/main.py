@@ -5,12 +5,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ...engine.analysis.tracing import SITES
 from ...engine.generation.experiment import SEED
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
-from ...engine.transformer.sites import parse_sites
+from ...engine.transformer.sites import TRACED_KINDS, parse_sites
 from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags, parse_ids
 from ..parsing import Once, Parser, add_knob, add_version, checked
 from ..program import run_program
@@ -36,7 +35,7 @@ COMMANDS = {  # name: module, purpose, examples
     "inside": ("inside", "follow the last token through the model, with its real numbers", (
         'tiny "name a planet" --after " " --head L1H0', f"gpt2 {SHOPS} --head L9H9")),
     "trace": ("tracing", "find where an answer is decided, by patching", (
-        'tiny "what is jazz" --corrupt "what is rain" --after " " --target j --versus r',
+        'tiny "what is amber" --corrupt "what is honey" --after " " --target a --versus b',
         f'gpt2 {SHOPS} --corrupt {SHOPS.replace(", John", ", Mary")} --target " Mary" --versus " John" --site head',
         'gpt2 "The Eiffel Tower is in the city of" --subject "Eiffel Tower" --target " Paris" --site mlp')),
     "score": ("inspection", "show how well the model foresees a text", (
@@ -87,7 +86,7 @@ def _add_trace_flags(parser: Parser) -> None:
     parser.add_argument("--target", required=True, help="the token that the first prompt leads to", **text)
     parser.add_argument("--versus", help="measure the target's logit less this token's", **text)
     parser.add_argument("--after", action="append", metavar="TEXT", default=[], help="the answer so far")
-    parser.add_argument("--site", type=str.lower, choices=SITES, help="what is patched (default: stream)")
+    parser.add_argument("--site", type=str.lower, choices=TRACED_KINDS, help="what is patched (default: stream)")
     parser.add_argument("--noising", action="store_true", help="put corrupt values into the clean run")
     to_help = "let a head's change reach only these inputs: L9H9.q,L9H6.q"
     parser.add_argument("--to", action="extend", type=checked(parse_sites), default=[], metavar="SITES", help=to_help)

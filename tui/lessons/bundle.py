@@ -69,7 +69,10 @@ def pack(lesson: Path, out: Path) -> dict[str, Path]:
     models: dict[str, Path] = {}
 
     def renamed(line: re.Match[str]) -> str:
-        address = model_of(line[2], lesson.parent)
+        try:
+            address = model_of(line[2], lesson.parent)
+        except LabError:  # the lesson has been read and its models found, so this is a line of its prose
+            return line[0]
         if address.is_bundled or not address.path:
             return line[0]
         name = address.path.name
