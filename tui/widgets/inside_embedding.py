@@ -29,7 +29,7 @@ class Embedding(InsidePane):
     def picture_of(self, width: int, height: int) -> Picture:
         path, position, vectors = self.path, len(self.path.context.tokens) - 1, self._vectors()
         across = (width - LABEL_WIDTH) // NUMBER_WIDTH // 4 * 4 or 1
-        lines = max(min((height - 3) // len(vectors), MOST_LINES, -(-len(path.embedding) // across)), 1)
+        lines = max(min((height - 2) // len(vectors), MOST_LINES, -(-len(path.embedding) // across)), 1)
         count = min(across * lines, len(path.embedding))
         where = "positions are rotary: they act in attention"
         if path.position_embedding is not None:

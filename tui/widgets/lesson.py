@@ -23,7 +23,7 @@ class LessonBox(Pane):
         step = tutor.step
         asking = wrap(filled(f"{step.say} ".lstrip(), "") + filled(step.ask, "good"), width)
         choices = [
-            Span(f"{key} {text}".replace(" ", "\xa0") + "   ", "mark bold" if text == tutor.guess else "accent")
+            Span(f"{key}) {text}".replace(" ", "\xa0") + "   ", "mark bold" if text == tutor.guess else "accent")
             for key, text in step.guesses.items()
         ]
         verdict = []

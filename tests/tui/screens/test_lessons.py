@@ -176,3 +176,9 @@ def test_a_mistake_in_a_lesson_is_named(old, new, message):
     Path("own.txt").write_text(OWN.replace("mine", "tiny").replace(old, new))
     with pytest.raises(LabError, match=message):
         read_lesson(Path("own.txt"))
+
+
+def test_packing_leaves_alone_a_line_of_prose_that_looks_like_a_field():
+    Path("own.txt").write_text("Words\n##\nsay: Here is the\n  model: a small one.")
+    assert llmlab("pack", "own.txt", "--out", "class.zip")[0] == 0
+    assert find_lesson("class.zip").steps[0].say == "Here is the model: a small one."
