@@ -16,7 +16,6 @@ from ..transformer.linear import Linear
 
 NOISE_SAMPLES = 10
 NOISE_DEVIATIONS = 3
-ROWS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +64,7 @@ def positions_of(model: TransformerModel, tokens: Tokens, words: str) -> range:
 
 def _deviation(embedding: Linear) -> float:
     total = squares = 0.0
-    for first in range(0, embedding.outputs, ROWS_AT_ONCE):
-        rows = embedding.rows(slice(first, first + ROWS_AT_ONCE))
+    for rows in embedding.row_blocks():
         total += float(rows.sum(-1).sum(dtype=float))
         squares += float(np.vecdot(rows, rows).sum(dtype=float))
     count = embedding.outputs * embedding.inputs

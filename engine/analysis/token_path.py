@@ -22,7 +22,6 @@ from ..work import Work
 Tops = tuple[tuple[int, float], ...]  # ids, each with a figure, the largest first
 PUSHED_TOKENS = 5
 NEIGHBOURS = 40
-ROWS_AT_ONCE = 2048  # of the embedding, when their lengths are measured
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,9 +114,8 @@ _embedding_lengths = WeakKeyDictionary[Transformer, Floats]()
 def _neighbours(net: Transformer, token: int) -> Work[Tops]:
     if net not in _embedding_lengths:
         lengths = []
-        for first in range(0, net.embedding.outputs, ROWS_AT_ONCE):
+        for rows in net.embedding.row_blocks():
             yield 0
-            rows = net.embedding.rows(slice(first, first + ROWS_AT_ONCE))
             lengths.append(np.sqrt(np.vecdot(rows, rows)))
         _embedding_lengths[net] = np.maximum(np.concatenate(lengths), 1e-12)
     length = _embedding_lengths[net]

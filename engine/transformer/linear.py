@@ -1,5 +1,6 @@
 """A matrix of weights, kept in the form it was stored in."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..arrays import Floats, Ints
 
 # Numba has neither of the short floats, so their bits stand in arrays of integers.
 FLOAT32, FLOAT16, BFLOAT16 = np.dtype(np.float32), np.dtype(np.int16), np.dtype(np.uint16)
+ROWS_AT_ONCE = 2048
 
 
 def widen(stored: NDArray[Any]) -> Floats:
@@ -36,6 +38,10 @@ class Linear:
     def rows(self, outputs: Ints | slice | int) -> Floats:
         """Some rows of W, as float32."""
         return widen((self.stored.T if self.inputs_first else self.stored)[self.order[outputs]])
+
+    def row_blocks(self) -> Iterator[Floats]:
+        """All rows of W as float32, a block at a time, so that there is never a copy of the whole."""
+        return (self.rows(slice(first, first + ROWS_AT_ONCE)) for first in range(0, self.outputs, ROWS_AT_ONCE))
 
     def only(self, outputs: Ints) -> "Linear":
         """A copy of a few rows, in the stored type."""

@@ -2,15 +2,14 @@
 
 import time
 from argparse import Namespace
-from datetime import date
+from dataclasses import replace
 
 import numpy as np
 
 from ...engine.analysis.tracing import Question, TraceMap, tracing
-from ...engine.models.model import Framing
 from ...engine.work import Work, finish
 from ..text import token_text, visible
-from .experiments import model_from, required_fields
+from .experiments import experiment_from
 from .output import meter, print_json, print_table, remark, status_line
 
 ESTIMATE_AFTER, WORTH_AN_ESTIMATE = 5, 60  # seconds
@@ -67,11 +66,8 @@ def _print_trace(result: TraceMap, is_noising: bool, top: int) -> None:
 
 
 def trace(args: Namespace) -> None:
-    prompt = required_fields(args)["prompt"]
-    model = model_from(args.model, args.fingerprint, args.encoding)
-    today = args.date or (date.today().isoformat() if args.chat and model.prints_date else None)
-    framing = Framing(args.bos, bool(args.chat), today, after="".join(args.after))
-    remark(model.read(prompt, framing).remark)
+    experiment = experiment_from(args)
+    model, prompt, framing = experiment.model, experiment.prompt, replace(experiment.framing, after="".join(args.after))
     asked = {name: getattr(args, name) for name in ("target", "corrupt", "subject", "versus", "noising", "seed")}
     result = _wait_with_estimate(tracing(model, Question(prompt, **asked, site=args.site, to=args.to, framing=framing)))
     remark(result.remark)
