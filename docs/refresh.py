@@ -25,6 +25,8 @@ PICTURES = {  # name: arguments, keys, size
     "sampler": ("", "] 3", SMALL),
     "studies": ("", "] ] down", SMALL),
     "inside": ("", "I h h", (140, 42)),
+    "trace": ("openai-community/gpt2", "@Trace", (150, 44)),
+    "branches": ("--temperature 1.1", "@Branches / m a r s enter j", SMALL),
     "train": ("", "[ up up up", SMALL),
     "lesson": ("--lesson 2", "T T T T", SMALL),
 }

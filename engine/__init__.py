@@ -19,13 +19,15 @@ from .transformer.sites import Site
 if TYPE_CHECKING:
     from .analysis.probing import run_with, values_at
     from .analysis.public import heads, inside, lens, score
-    from .analysis.tracing import TraceMap, trace
+    from .analysis.trace_map import TraceMap
+    from .analysis.tracing import trace
 
 # These are imported when first used, so that the app's first screen does not wait for them.
 _ANALYSES = {
     "probing": ("run_with", "values_at"),
     "public": ("heads", "inside", "lens", "score"),
-    "tracing": ("TraceMap", "trace"),
+    "trace_map": ("TraceMap",),
+    "tracing": ("trace",),
 }
 
 __all__ = [

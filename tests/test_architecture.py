@@ -4,7 +4,7 @@ import importlib.util
 from tests.support.paths import ROOT
 
 # Each may import only from those before it.
-LAYERS = ["sampling", "transformer", "kernels", "edits", "models", "generation", "analysis", "studies", "training"]
+LAYERS = "tables sampling transformer kernels edits models generation analysis studies training".split()  # noqa: SIM905
 
 
 def imports(folder):

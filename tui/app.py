@@ -135,7 +135,7 @@ class LabApp(Shell):
         if key.keys:
             self.press_next(key_event(key.keys.split()[0]))
         else:
-            await self.run_action(key.action)
+            await self.run_action(key.action, self.tab)
 
     # Actions that work on every screen
 

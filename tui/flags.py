@@ -23,6 +23,7 @@ SITES_HELP = """A site is a head (L3H1), its query, key or value (L3H1.q), a neu
 L3.stream, L3.attn or L3.mlp. @4 or @4-7 after it limits it to those positions."""
 THREADS = Knob("threads", "threads", 1, MAX_THREADS, (), "how many to compute on (default: the free cores)", whole=True)
 LAYER = Knob("layer", "layer", 0, 9999, (), "whose stream is steered (default: the middle one)", whole=True)
+FROM_AT = Knob("from_at", "from-at", 0, 10**6, (), "the position in it to take them from, if another", whole=True)
 STRENGTH = Knob("strength", "strength", -MAX_STRENGTH, MAX_STRENGTH, (), "how hard to steer (default: 1)")
 
 
@@ -62,19 +63,22 @@ def _add_edit_flags(group: Any) -> None:
     group.add_argument("--off", action="extend", help="switch heads or other sites off: L0H1,L1.mlp@4", **sites)
     group.add_argument("--ablate", choices=ABLATIONS, help="what stands in for whatever is off (default: zero)")
     group.add_argument("--patch", action="append", help="put in the values that another prompt has there", **sites)
-    for flag, dest, meaning in (
-        ("--from", "source", "that other prompt"),
-        ("--steer", "steer", "add this text's stream at every position; several give their mean"),
-        ("--against", "against", "less this text's"),
-    ):
-        group.add_argument(flag, dest=dest, action="append", metavar="TEXT", help=meaning)
-        group.add_argument(
-            f"{flag}-json", dest=dest, action="append", type=checked(_json_string), help=argparse.SUPPRESS
-        )
+    add_text(group, "--from", "that other prompt", dest="source", action="append")
+    add_text(group, "--from-after", "the answer so far to it", action="append")
+    add_knob(group, FROM_AT, action="append")
+    add_text(group, "--steer", "add this text's stream at every position; several give their mean", action="append")
+    add_text(group, "--against", "less this text's", action="append")
     add_knob(group, LAYER)
     add_knob(group, STRENGTH)
     hide_help = "let no head look at these positions: 3-4, question or system; with :N, after N tokens of the answer"
     group.add_argument("--hide", action="extend", type=checked(parse_hidden), metavar="SPAN", help=hide_help)
+
+
+def add_text(group: Any, flag: str, meaning: str, **options: Any) -> None:
+    """With a twin that takes a JSON string, which can hold any character."""
+    options = {"action": Once, "dest": flag[2:].replace("-", "_")} | options
+    group.add_argument(flag, metavar="TEXT", help=meaning, **options)
+    group.add_argument(f"{flag}-json", type=checked(_json_string), help=argparse.SUPPRESS, **options)
 
 
 def add_encoding(group: Any) -> None:
@@ -110,13 +114,17 @@ def sampler_from(args: argparse.Namespace, base: Sampler) -> Sampler:
 
 
 def _patches(args: argparse.Namespace) -> dict[str, Any]:
-    """One --from serves every --patch; several pair up with them in order."""
-    groups, sources = args.patch or [], args.source or []
-    if bool(groups) != bool(sources) or len(sources) not in (1, len(groups)):
-        raise LabError("--patch needs a --from: one for all, or one for each.")
-    sources = sources * len(groups) if len(sources) == 1 else sources
-    patches = [Patch(name, text) for sites, text in zip(groups, sources, strict=True) for name in site_names(sites)]
-    return {"patch": patches} if patches else {}
+    """One --from serves every --patch; several pair up with them in order. So do the flags that go with it."""
+    groups = args.patch or []
+    if not (groups or args.source or args.from_after or args.from_at):
+        return {}
+    lists = args.source or [], args.from_after or [""], args.from_at or [None]
+    if not groups or any(len(values) not in (1, len(groups)) for values in lists):
+        raise LabError(
+            "--patch needs a --from: one for all, or one for each. So it is with --from-after and --from-at."
+        )
+    each = zip(groups, *(values * len(groups) if len(values) == 1 else values for values in lists), strict=True)
+    return {"patch": [Patch(name, *source) for sites, *source in each for name in site_names(sites)]}
 
 
 def _steering(args: argparse.Namespace) -> dict[str, Any]:

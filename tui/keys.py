@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-SCREENS = ("Lab", "Sampler", "Studies", "Inside", "Train")
-LAB, SAMPLER, STUDIES, INSIDE, TRAIN = ((name,) for name in SCREENS)
+SCREENS = ("Lab", "Sampler", "Studies", "Inside", "Trace", "Train")
+LAB, SAMPLER, STUDIES, INSIDE, TRACE, TRAIN = ((name,) for name in SCREENS)
 KNOBS = (*LAB, *SAMPLER)
 RUN = (*LAB, *INSIDE)
 SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
@@ -30,8 +30,8 @@ GROUPS = {
         Key("O", "prompt_file", "Read the prompt from a file.", LAB),
         Key("s", "stop", "Stop writing, or write more.", LAB),
         Key("x", "unforce", "Release the forced tokens.", LAB),
-        Key("b", "start_token", "Add or remove the start token.", LAB),
-        Key("C", "chat", "Turn the chat template on or off.", LAB),
+        Key("b", "start_token", "Add or remove the start token.", (*LAB, *TRACE)),
+        Key("C", "chat", "Turn the chat template on or off.", (*LAB, *TRACE)),
         Key("j", "jump", "Jump to where the model was least sure, the answer changed, or a loop begins.", LAB),
         Key("w", "walk", "Walk slowly through the answer.", LAB),
     ),
@@ -59,7 +59,16 @@ GROUPS = {
         Key("A", "toggle_pane('each')", "Answer with each head off in turn.", LAB),
         Key("g", "cycle('map')", "Change what the head map shows.", LAB),
     ),
+    "Edits": (
+        Key("D", "toggle_pane('edits')", "List the edits, and add one: switch off, hide, steer or patch.", LAB),
+        Key("backspace delete", "remove", "Remove the chosen edit.", LAB),
+        Key("", "add_edit('off')", "Switch off a sublayer, a neuron or a position.", LAB),
+        Key("", "add_edit('hide')", "Hide a stretch of the text.", LAB),
+        Key("", "add_edit('steer')", "Steer the text.", LAB),
+        Key("", "add_edit('patch')", "Patch in values from another prompt.", LAB),
+    ),
     "Look": (
+        Key("F", "pin", "Pin a target to follow: the chosen token, or one that you type.", (*LAB, *TRACE)),
         Key("c", "cycle('colour')", "Change what colours the text.", LAB),
         Key("a", "cycle('measure')", "Change what the strips measure.", LAB),
         Key("f", "focus_span", "Change which tokens count as the prompt in the strips.", LAB),
@@ -87,6 +96,18 @@ GROUPS = {
         Key("v", "values", "Show the values in place of the keys.", INSIDE),
         Key("I", "app.show('Lab')", "Go back to the Lab.", INSIDE),
     ),
+    "Trace": (
+        Key("e", "edit", "Type the pair of prompts.", TRACE),
+        Key("l", "take", "Start a pair from the Lab's text, up to its cursor.", TRACE),
+        Key("n", "example", "Go back to the model's example.", TRACE),
+        Key("O", "prompt_file", "Read a set of prompts from a table.", TRACE),
+        Key("h", "heads", "Go to the map of heads, or back to that of positions.", TRACE),
+        Key("g", "site", "Change the site that is patched.", TRACE),
+        Key("r", "reverse", "Reverse the direction: put corrupt values into the clean run.", TRACE),
+        Key("p", "feeds", "Ask what feeds the chosen head (path patching).", TRACE),
+        Key("", "type_path", "Type the inputs that a path ends at.", TRACE),
+        Key("s", "stop", "Stop the work, or go on.", TRACE),
+    ),
     "Training": (
         Key("f", "file", "Pick a file to learn from.", TRAIN),
         Key("z", "size", "Change the size of the model to be trained.", TRAIN),
@@ -105,8 +126,9 @@ GROUPS = {
         Key("enter", "enter", "Type the chosen knob's value, or open a cell in the Lab.", SAMPLER),
         Key("enter", "enter", "Open what lies behind the line.", STUDIES),
         Key("enter", "enter", "Open the stage, or a product's terms.", INSIDE),
+        Key("enter", "enter", "Try the chosen patch in the Lab.", TRACE),
         Key("enter", "enter", "Start training on the file.", TRAIN),
-        Key("space", "space", "Switch the chosen head, or reset the chosen knob.", LAB),
+        Key("space", "space", "Switch the chosen head or edit, or reset the chosen knob.", LAB),
         Key("space", "space", "Reset the chosen knob.", SAMPLER),
         Key("space", "space", "Switch the chosen part, head or neuron off or on.", INSIDE),
         Key("space", "space", "Pause training, or go on.", TRAIN),

@@ -67,7 +67,8 @@ def opening_from(args: Namespace) -> Opening:
             experiment = experiment.having(sampler=sampler_from(args, experiment.sampler), **fields)
             notice = " ".join(remarks + remarks_on(experiment.model, stored.fingerprint))
             # With another prompt it is another session, and the old one stays.
-            return Opening(experiment, view, notice, lesson, False, None if "prompt" in fields or lesson else files[0])
+            file = None if "prompt" in fields or lesson else files[0]
+            return Opening(experiment, view, notice, lesson, False, file, stored.inquiry)
     # Sampler flags mean the same here as in the commands: whatever is not given is neutral.
     flagged = args.preset or any(getattr(args, name) is not None for name in vars(OPENING_SAMPLER))
     sampler = sampler_from(args, Sampler()) if flagged else OPENING_SAMPLER

@@ -1,7 +1,8 @@
 """Phrases that the app, the commands and the exports all use."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from ..engine.edits.kinds import Edit, Hide, Patch, Steer
 from ..engine.generation.experiment import Experiment
 from ..engine.generation.run import Run
 from ..engine.models.characters import CharacterModel
@@ -12,7 +13,7 @@ from ..engine.sampling.chain import SamplingState, active_stages
 from ..engine.sampling.settings import Sampler
 from ..engine.training.history import Exam, History
 from ..engine.transformer.config import Head
-from ..engine.transformer.sites import positions_name, site_names
+from ..engine.transformer.sites import positions_name
 from ..engine.transformer.weights import count_parameters
 from .text import clip, counted, quoted, token_text
 
@@ -49,16 +50,20 @@ def remarks_on(model: Model, fingerprint: str | None = None) -> list[str]:
     return [*model.remarks, *(changed if fingerprint and fingerprint != model.fingerprint else [])]
 
 
+def edit_phrase(edit: Edit, layers: int) -> str:
+    if isinstance(edit, Patch):
+        return f"{edit.site} patched"
+    if isinstance(edit, Steer):
+        return f"L{layers // 2 if edit.layer is None else edit.layer} steered by {edit.strength:g}"
+    if isinstance(edit, Hide):
+        span = f"the {edit.span}" if isinstance(edit.span, str) else positions_name(edit.span)
+        return f"{span} hidden" + ("" if edit.after is None else f" after {edit.after}")
+    return f"{edit} off"
+
+
 def edits_of(experiment: Experiment) -> list[str]:
     """Each edit in a few words, whole heads aside: those have their switches."""
-    phrases = [f"{name} off" for name in site_names(site for site in experiment.off if not isinstance(site, Head))]
-    phrases += [f"{patch.site} patched" for patch in experiment.patch]
-    if steered := experiment.edits.steered:
-        phrases.append(f"L{steered.layer} steered by {steered.strength:g}")
-    for hide in experiment.hide:
-        span = f"the {hide.span}" if isinstance(hide.span, str) else positions_name(hide.span)
-        phrases.append(f"{span} hidden" + ("" if hide.after is None else f" after {hide.after}"))
-    return phrases
+    return [edit_phrase(edit, experiment.model.layers) for edit in experiment.edit_list if not isinstance(edit, Head)]
 
 
 def shape_of(model: Model) -> str:
@@ -93,3 +98,10 @@ def pushed_tokens(model: Model, pushes: Sequence[tuple[int, float]]) -> str:
 def part_title(name: str) -> str:
     """Of a part of a token's path."""
     return name.replace(".attn", " attention").replace(".mlp", " feed-forward").replace(".stream", " edit")
+
+
+def leads_from(layers: Sequence[str], ranks: Iterable[float]) -> str:
+    """The layer from which on a token is the likeliest, or "" if it does not end so."""
+    behind = [index for index, rank in enumerate(ranks) if rank > 1]
+    first = behind[-1] + 1 if behind else 0
+    return layers[first] if first < len(layers) else ""

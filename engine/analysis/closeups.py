@@ -15,14 +15,16 @@ from ..sampling.chain import sample
 from ..transformer.config import Head
 from ..work import Work
 from .attention import share
-from .inside import LensRow, Target, direct_effects, logit_lens, look_inside
+from .inside import LensRow, direct_effects, logit_lens, look_inside
 from .scoring import divergence
+from .targets import Target
 
 
 @dataclass(frozen=True, eq=False)
 class Intact:
     """What the model would say here with no edits, given the same text so far."""
 
+    logits: Floats
     probabilities: Floats
     divergence: float
 
@@ -76,15 +78,15 @@ def shares_at(model: TransformerModel, context: Context, focus: Focus) -> Work[F
 
 def intact_at(run: Run, position: int, step: Step) -> Work[Intact]:
     logits = (yield from run.experiment.model.predicting(Context(context_at(run, position).tokens))).logits
-    return Intact(softmax(logits), divergence(logits, step.logits))
+    return Intact(logits, softmax(logits), divergence(logits, step.logits))
 
 
-def lens_at(model: TransformerModel, context: Context, token: int) -> Work[list[LensRow]]:
-    return logit_lens((yield from look_inside(model, context)), token)
+def lens_at(model: TransformerModel, context: Context, target: Target) -> Work[list[LensRow]]:
+    return logit_lens((yield from look_inside(model, context)), target)
 
 
-def direct_at(model: TransformerModel, context: Context, token: int) -> Work[Floats]:
-    return direct_effects((yield from look_inside(model, context)), Target(token))
+def direct_at(model: TransformerModel, context: Context, target: Target) -> Work[Floats]:
+    return direct_effects((yield from look_inside(model, context)), target)
 
 
 def strongest_heads(values: Floats, count: int) -> list[Head]:

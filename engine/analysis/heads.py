@@ -5,29 +5,16 @@ from collections.abc import Generator
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import LabError, excerpt
-from ..models.model import Model, check_unicode
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.draw import mulberry32
 from ..transformer.forward import unembed
 from ..work import Work, part_of
-from .inside import Target
 from .sweep import Sweep, sweep
+from .targets import Target
 
 REPEAT_LENGTH = 50
 REPEATED_TEXTS = 4  # on one alone, a score varies by about 0.02
-
-
-def single_token(model: Model, text: str) -> int:
-    """The token that a user means by a text such as " Mary"."""
-    check_unicode(text)
-    token = model.token_spelt(text)
-    if token is None:
-        ids = model.encode(text)
-        pieces = ", ".join(excerpt(model.label(token)) for token in ids[:6])
-        raise LabError(f"{excerpt(text)} is not one token, as a target must be. It is cut into: {pieces or 'nothing'}.")
-    return token
 
 
 def ablation_effects(

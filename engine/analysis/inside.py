@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, log_softmax, softmax
-from ..models.model import Model
+from ..arrays import Floats, softmax
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.ranking import rank_of, ranked
@@ -13,31 +12,7 @@ from ..transformer.forward import unembed
 from ..transformer.operations import root_mean_square
 from ..transformer.weights import Transformer
 from ..work import Work
-
-
-@dataclass(frozen=True)
-class Target:
-    """What is measured: one token's log-probability, or its logit less that of another."""
-
-    token: int
-    versus: int | None = None
-
-    def measure(self, logits: Floats) -> Floats:
-        if self.versus is None:
-            return log_softmax(logits)[..., self.token]
-        return logits[..., self.token] - logits[..., self.versus]
-
-    def read(self, net: Transformer, streams: Floats) -> Floats:
-        """The measure of final streams [B, W]. A difference needs only two rows of the output matrix."""
-        if self.versus is None:
-            return self.measure(unembed(net, streams))
-        two_rows = net.unembedding.only(np.array([self.token, self.versus]))
-        return Target(0, 1).measure(net.ops.project(net.ops.normalise(streams, net.final_norm), two_rows))
-
-    def in_words(self, model: Model) -> str:
-        if self.versus is None:
-            return f"log-probability of '{model.label(self.token)}'"
-        return f"logit of '{model.label(self.token)}' less '{model.label(self.versus)}'"
+from .targets import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +28,7 @@ class LensRow:
     top: tuple[tuple[int, float], ...]  # ids and probabilities
     p_token: float
     rank_token: int
+    measure: float  # the target's
 
 
 def look_inside(model: TransformerModel, context: Context) -> Work[Inside]:
@@ -69,17 +45,18 @@ def look_inside(model: TransformerModel, context: Context) -> Work[Inside]:
     return Inside(model.net, np.stack([*(seen[layer, "stream"] for layer in layers), final]), outputs)
 
 
-def logit_lens(inside: Inside, token: int | None = None, count: int = 5) -> list[LensRow]:
-    """What the model would say if it stopped after each layer, and how `token` fares on the way."""
+def logit_lens(inside: Inside, target: Target | None = None, count: int = 5) -> list[LensRow]:
+    """What the model would say if it stopped after each layer, and how the target fares on the way."""
     logits = unembed(inside.net, inside.streams)
-    token = int(logits[-1].argmax()) if token is None else token
+    target = target or Target(int(logits[-1].argmax()))
     names = ["embed", *(f"L{layer}" for layer in range(len(inside.outputs)))]
     return [
         LensRow(
             name,
             tuple((int(i), float(p[i])) for i in ranked(row, count)),
-            float(p[token]),
-            rank_of(row, token),
+            float(p[target.token]),
+            rank_of(row, target.token),
+            float(target.measure(row)),
         )
         for name, row, p in zip(names, logits, softmax(logits), strict=True)
     ]

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Tokens
 from ..edits.hooks import Change
 from ..errors import LabError, excerpt
+from ..models.model import Model
 from ..models.prediction import shared_length
 from ..models.transformer_model import TransformerModel
 from ..transformer.linear import Linear
@@ -44,22 +45,33 @@ class Pair:
         return {at: at for at in range(opening)} | {at: at + shift for at in range(length - ending, length)}
 
 
-def positions_of(model: TransformerModel, tokens: Tokens, words: str) -> range:
-    """The tokens that spell some words of a prompt."""
-    pieces = list(map(model.stream_decoder(()), tokens))
-    spelling, text = re.escape(words.strip()), "".join(pieces)
+def _found_in(text: str, words: str) -> tuple[int, int]:
+    """Where words stand once in a text. In "gave, [Mary]" the rest only tells which Mary is meant."""
+    marked = re.fullmatch(r"(.*?)\[([^][]+)\](.*)", words, re.DOTALL) if words not in text else None
+    before, own, after = map(re.escape, marked.groups() if marked else ("", words.strip(), ""))
+    spelling = f"{before}({own}){after}"
     whole_words = rf"(?<!\w){spelling}(?!\w)"
     searches = (list(re.finditer(pattern, text)) for pattern in (whole_words, f"(?i){whole_words}", spelling))
-    found = next(filter(None, searches), []) if spelling else []
+    found = next(filter(None, searches), []) if own else []
     if not found:
-        raise LabError(f"The subject {excerpt(words)} is not in the prompt.")
+        raise LabError(f"{excerpt(words)} is not in the prompt.")
     if len(found) > 1:
-        raise LabError(f"The subject {excerpt(words)} stands {len(found)} times in the prompt. Add a word beside it.")
+        raise LabError(
+            f"{excerpt(words)} stands {len(found)} times in the text. Add a word beside it, and put [brackets] "
+            "around the part that is meant."
+        )
+    return found[0].span(1)
+
+
+def positions_of(model: Model, tokens: Tokens, words: str) -> range:
+    """The tokens that spell some words of a text."""
+    pieces = list(map(model.stream_decoder(()), tokens))
+    start, stop = _found_in("".join(pieces), words)
     ends = list(accumulate(map(len, pieces)))
-    first = next(at for at, end in enumerate(ends) if end > found[0].start())
+    first = next(at for at, end in enumerate(ends) if end > start)
     while first and not pieces[first - 1]:  # the opening bytes of a character spell nothing yet
         first -= 1
-    return range(first, next(at for at, end in enumerate(ends) if end >= found[0].end()) + 1)
+    return range(first, next(at for at, end in enumerate(ends) if end >= stop) + 1)
 
 
 def _deviation(embedding: Linear) -> float:

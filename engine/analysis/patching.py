@@ -1,7 +1,7 @@
 """Activation patching: run one prompt with a value of the other put in, for every layer and position, or every head."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +12,15 @@ from ..transformer.passes import feeding
 from ..transformer.sites import POSITION_KINDS, Site, Values, chained
 from ..transformer.weights import Transformer
 from ..work import Work, part_of, reporting
-from .inside import Target
 from .pairs import Pair
+from .targets import Target
 from .variants import SharedRun, Variant, running
 
 
 class Measures(NamedTuple):
     clean: float
     corrupt: float
-    patched: Floats  # [layers, the clean prompt's positions] or [layers, H]. NaN where a position has no partner
+    patched: Floats  # [layers, the clean prompt's positions] or [layers, H]. NaN with no partner, or until known
 
 
 class _Recorded(NamedTuple):
@@ -53,12 +53,17 @@ class Patching:
     kind: str
     noising: bool = False  # run the clean prompt with corrupt values, and not the other way round
     receivers: Sequence[Site] = ()  # for path patching: the only inputs that a head's change may reach
+    _clean_runs: dict[Tokens, _Recorded] = field(default_factory=dict)  # a subject's samples all share theirs
 
-    def measuring(self, pair: Pair) -> Work[Measures]:
-        clean = yield from reporting(_recording(self.net, pair.clean, None, self.kind, self.target), lambda _: 0.0)
-        corrupt = yield from reporting(
-            _recording(self.net, pair.corrupt, pair.noise, self.kind, self.target), lambda _: 0.0
-        )
+    def measuring(self, pair: Pair) -> Generator[tuple[float, Measures | None], None, None]:
+        """Yields its progress, with the measures so far whenever there are more. The last are complete."""
+
+        def record(tokens: Tokens, noise: Change | None) -> Generator[tuple[float, None], None, _Recorded]:
+            return reporting(_recording(self.net, tokens, noise, self.kind, self.target), lambda _: (0.0, None))
+
+        clean = self._clean_runs.get(pair.clean) or (yield from record(pair.clean, None))
+        self._clean_runs[pair.clean] = clean
+        corrupt = yield from record(pair.corrupt, pair.noise)
         base, source = (clean, corrupt) if self.noising else (corrupt, clean)
         # For each of the clean prompt's positions that can differ: where it lies in the base, and in the source.
         links = {
@@ -73,8 +78,11 @@ class Patching:
         else:
             patched = np.full((len(self.net.layers), self.net.config.heads), base.measure)
             groups = self._of_heads(base, source, list(links.values())) if links else []
-        yield from self._filling(patched, base, groups)
-        return Measures(clean.measure, corrupt.measure, patched)
+        for place in (place for cells in groups for place in cells.places):
+            patched[place] = np.nan
+        yield 0.0, Measures(clean.measure, corrupt.measure, patched.copy())
+        for progress, has_news in self._filling(patched, base, groups):
+            yield progress, Measures(clean.measure, corrupt.measure, patched.copy()) if has_news else None
 
     def _of_position(self, source: _Recorded, column: int, here: int, there: int) -> _Cells:
         changes = [
@@ -101,12 +109,12 @@ class Patching:
         places = [place for cells in by_layer for place in cells.places]
         return [_Cells(here, places, [variant for cells in by_layer for variant in cells.variants])]
 
-    def _filling(self, patched: Floats, base: _Recorded, groups: list[_Cells]) -> Work[None]:
+    def _filling(self, patched: Floats, base: _Recorded, groups: list[_Cells]) -> Iterator[tuple[float, bool]]:
         def cost(start: int, variants: Sequence[Variant]) -> int:
             return (len(base.values[0]) - start) * sum(len(self.net.layers) - variant.layer for variant in variants)
 
-        def progress(before: int, own: int) -> Callable[[float], float]:
-            return lambda fraction: (before + own * fraction) / total
+        def progress(before: int, own: int) -> Callable[[float], tuple[float, bool]]:
+            return lambda fraction: ((before + own * fraction) / total, False)
 
         done, total = 0, sum(cost(cells.start, cells.variants) for cells in groups)
         for cells in groups:
@@ -118,6 +126,7 @@ class Patching:
                 for place, measure in zip(cells.places[batch], self.target.read(self.net, streams[:, -1]), strict=True):
                     patched[place] = measure
                 done += own
+                yield done / total, True
 
     def _along_paths(self, shared: SharedRun, base: _Recorded, senders: Sequence[Variant]) -> Work[Floats]:
         """Senders of one layer. With all other heads frozen, see what the receivers get. Then change only those."""

@@ -1,31 +1,20 @@
 """The commands `heads`, `lens`, `inside` and `score` as functions. `settings` are an `Experiment`'s fields."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Ints
-from ..errors import LabError
+from ..arrays import Flags, Floats
 from ..generation.experiment import Experiment
 from ..models.model import Framing, Model
-from ..models.prediction import Context
-from ..models.transformer_model import TransformerModel, needs_transformer
 from ..transformer.config import Head
 from ..work import finish
-from .inside import logit_lens, look_inside
-from .questions import HeadMap, TextScores, context_of, head_to_follow, mapping_heads, scoring_text, token_to_follow
+from .cases import Prompts, cases_asked
+from .questions import Spot, at_each, following_layers, head_to_follow, mapping_heads, scoring_text, spot_of
+from .results import HeadMap, Lens, TextScores, mean_head_map, mean_lens
 from .token_path import head_working, token_path
-
-
-@dataclass(frozen=True, eq=False)
-class Lens:
-    target: str
-    after: tuple[str, ...]  # the rows of the arrays: "embed", "L0", "L1", ...
-    p_target: Floats = field(repr=False)
-    rank_target: Ints = field(repr=False)
-    top_ids: Ints = field(repr=False)  # [rows, top]
-    top_p: Floats = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,35 +40,43 @@ class InsideToken:
     output: Floats  # [D]
 
 
-def _step(experiment: Experiment, after: str, target: str | None) -> tuple[TransformerModel, Context, int]:
-    model, context = needs_transformer(experiment.model, "layers"), context_of(experiment, after)
-    return model, context, finish(token_to_follow(model, context, target))
+def _spots(
+    model: Model, prompt: str | None, prompts: Prompts | None, after: str, settings: dict[str, Any], **given: str | None
+) -> list[Spot]:
+    cases = cases_asked(model, Framing.of(settings, after=after), prompt, prompts, **given)
+    base = Experiment(model, cases[0].prompt, **settings)
+    return [spot_of(base, case, after) for case in cases]
 
 
 def heads(
-    model: Model, prompt: str, *, target: str | None = None, versus: str | None = None, after: str = "", **settings: Any
+    model: Model,
+    prompt: str | None = None,
+    *,
+    target: str | None = None,
+    versus: str | None = None,
+    prompts: Prompts | None = None,
+    after: str = "",
+    **settings: Any,
 ) -> HeadMap:
     """What each head does to the next token: its direct effect, and the measure without it."""
-    if versus is not None and target is None:
-        raise LabError("versus needs a target to be set against.")
-    experiment = Experiment(model, prompt, **settings)
-    return finish(mapping_heads(*_step(experiment, after, target), versus, experiment.ablate == "mean"))
+    spots = _spots(model, prompt, prompts, after, settings, target=target, versus=versus)
+    return mean_head_map(finish(at_each(spots, partial(mapping_heads, by_mean=settings.get("ablate") == "mean"))))
 
 
 def lens(
-    model: Model, prompt: str, *, target: str | None = None, after: str = "", top: int = 5, **settings: Any
+    model: Model,
+    prompt: str | None = None,
+    *,
+    target: str | None = None,
+    versus: str | None = None,
+    prompts: Prompts | None = None,
+    after: str = "",
+    top: int = 5,
+    **settings: Any,
 ) -> Lens:
     """What the model would say if it stopped after each layer."""
-    transformer, context, token = _step(Experiment(model, prompt, **settings), after, target)
-    rows = logit_lens(finish(look_inside(transformer, context)), token, max(top, 1))
-    return Lens(
-        model.label(token),
-        after=tuple(row.after for row in rows),
-        p_target=np.array([row.p_token for row in rows]),
-        rank_target=np.array([row.rank_token for row in rows]),
-        top_ids=np.array([[each for each, _ in row.top] for row in rows]),
-        top_p=np.array([[p for _, p in row.top] for row in rows]),
-    )
+    spots = _spots(model, prompt, prompts, after, settings, target=target, versus=versus)
+    return mean_lens(finish(at_each(spots, partial(following_layers, top=top))))
 
 
 def inside(
@@ -92,7 +89,8 @@ def inside(
     **settings: Any,
 ) -> InsideToken:
     """The last token's way through the model, and through one head."""
-    step = _step(Experiment(model, prompt, **settings), after, target)
+    [spot] = _spots(model, prompt, None, after, settings, target=target)
+    step = spot.model, spot.context, finish(spot.target()).token
     chosen, path = finish(head_to_follow(*step, head)), finish(token_path(*step))
     working = finish(head_working(path, chosen))
     of_head = ("head", "query", "keys", "values", "scores", "mask", "weights", "output")

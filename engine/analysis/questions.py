@@ -1,48 +1,30 @@
 """What `heads`, `lens`, `inside` and `score` work out, for the commands and for Python alike."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
 
-from ..arrays import Floats, Ints, Tokens
+import numpy as np
+
 from ..edits.kinds import Hide, Patch, Steer, parse_hidden
 from ..errors import LabError
 from ..generation.experiment import Experiment
 from ..generation.resolving import resolve_edits
 from ..models.model import Framing, Model
 from ..models.prediction import Context
-from ..models.transformer_model import TransformerModel
+from ..models.transformer_model import TransformerModel, needs_transformer
 from ..transformer.config import Head
 from ..transformer.sites import Site, parse_heads, parse_sites
-from ..work import Work, reporting
+from ..work import Work, part_of, reporting
+from .cases import Case, naming
 from .closeups import direct_at, strongest_heads
-from .heads import ablation_effects, single_token
-from .inside import Target, direct_effects, look_inside
+from .heads import ablation_effects
+from .inside import direct_effects, logit_lens, look_inside
+from .results import HeadMap, Lens, TextScores
 from .scoring import scoring
+from .targets import Target, single_token
 
-
-@dataclass(frozen=True, eq=False)
-class HeadMap:
-    measure: str  # in words
-    target: str
-    baseline: float
-    ablated: Floats = field(repr=False)  # [layers, H]: the measure with each head off
-    direct: Floats = field(repr=False)  # [layers, H]
-
-    @property
-    def change(self) -> Floats:
-        return self.ablated - self.baseline
-
-
-@dataclass(frozen=True, eq=False)
-class TextScores:
-    """Each array has an entry for every token but the first, which nothing predicts."""
-
-    ids: Tokens
-    tokens: tuple[str, ...]
-    perplexity: float
-    log_p: Floats = field(repr=False)
-    rank: Ints = field(repr=False)
-    entropy: Floats = field(repr=False)  # in bits
+Result = TypeVar("Result")
 
 
 def context_of(experiment: Experiment, after: str = "") -> Context:
@@ -52,28 +34,65 @@ def context_of(experiment: Experiment, after: str = "") -> Context:
     return Context(tokens, experiment.edits)
 
 
-def token_to_follow(model: Model, context: Context, target: str | None) -> Work[int]:
-    if target is not None:
-        return single_token(model, target)
-    return int((yield from model.predicting(context)).logits.argmax())
+class Spot(NamedTuple):
+    """A text so far, and what is followed there. With no token named, it is the likeliest."""
+
+    model: TransformerModel
+    context: Context
+    token: int | None
+    versus: int | None
+
+    def target(self) -> Work[Target]:
+        if self.token is not None:
+            return Target(self.token, self.versus)
+        return Target(int((yield from self.model.predicting(self.context)).logits.argmax()))
+
+
+def spot_of(base: Experiment, case: Case, after: str = "") -> Spot:
+    model = needs_transformer(base.model, "heads or layers")
+    with naming(case):
+        if case.target is None and case.versus is not None:
+            raise LabError("versus needs a target to be set against.")
+        token, versus = (None if text is None else single_token(model, text) for text in (case.target, case.versus))
+        return Spot(model, context_of(base.having(prompt=case.prompt), after), token, versus)
+
+
+def at_each(spots: Sequence[Spot], work: Callable[[Spot], Work[Result]]) -> Work[list[Result]]:
+    results = []
+    for index, spot in enumerate(spots):
+        results.append((yield from part_of(work(spot), index, len(spots))))
+    return results
 
 
 def head_to_follow(model: TransformerModel, context: Context, token: int, name: str | Head | None) -> Work[Head]:
     if name is None:
-        return strongest_heads((yield from direct_at(model, context, token)), 1)[0]
+        return strongest_heads((yield from direct_at(model, context, Target(token))), 1)[0]
     head, *others = parse_heads(str(name))
     if others or head not in model.heads:
         raise LabError(f"Name one head of {model.name}, from L0H0 to {model.heads[-1]}.")
     return head
 
 
-def mapping_heads(
-    model: TransformerModel, context: Context, token: int, versus: str | None, by_mean: bool
-) -> Work[HeadMap]:
-    target = Target(token, None if versus is None else single_token(model, versus))
+def mapping_heads(spot: Spot, by_mean: bool) -> Work[HeadMap]:
+    model, context = spot.model, spot.context
+    target = yield from reporting(spot.target(), lambda _: 0.0)
     direct = direct_effects((yield from reporting(look_inside(model, context), lambda _: 0.0)), target)
     sweep = yield from reporting(ablation_effects(model, context, target, by_mean), lambda so_far: so_far.progress)
-    return HeadMap(target.in_words(model), model.label(token), sweep.baseline, sweep.ablated, direct)
+    return HeadMap(target.in_words(model), model.label(target.token), sweep.baseline, sweep.ablated, direct)
+
+
+def following_layers(spot: Spot, top: int) -> Work[Lens]:
+    target = yield from spot.target()
+    rows = logit_lens((yield from look_inside(spot.model, spot.context)), target, max(top, 1))
+    return Lens(
+        spot.model.label(target.token),
+        after=tuple(row.after for row in rows),
+        p_target=np.array([row.p_token for row in rows]),
+        rank_target=np.array([row.rank_token for row in rows]),
+        measure=np.array([row.measure for row in rows]),
+        top_ids=np.array([[each for each, _ in row.top] for row in rows]),
+        top_p=np.array([[p for _, p in row.top] for row in rows]),
+    )
 
 
 def scoring_text(

@@ -1,142 +1,128 @@
-"""Where is an answer decided? From two prompts and a target to a map of effects."""
+"""Where is an answer decided? From pairs of prompts and their targets to a map of effects."""
 
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import numpy as np
-
-from ..arrays import Floats
 from ..edits.resolved import Edits
 from ..errors import LabError, excerpt
 from ..generation.experiment import SEED
 from ..models.model import Framing, Model
+from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel, needs_transformer
-from ..transformer.sites import HEAD_KINDS, TRACED_KINDS, Site, parse_sites, site_of
-from ..work import Work, finish, part_of
-from .heads import single_token
-from .inside import Target
+from ..transformer.sites import TRACED_KINDS, Site, parse_sites, site_of
+from ..work import Work, finish, reporting
+from .cases import Case, Prompts, cases_asked, naming
 from .pairs import Pair, noisy_pairs
-from .patching import Patching
-
-SMALL_GAP = 0.1  # in logits or nats
-
-
-@dataclass(frozen=True, eq=False)
-class TraceMap:
-    site: str
-    measure: str  # in words
-    clean: float
-    corrupt: float
-    tokens: tuple[str, ...]  # of the clean prompt
-    partners: tuple[str | None, ...]  # for each, the corrupt prompt's token, if it has one there
-    effect: Floats = field(repr=False)  # [layers, positions] or [layers, H]. NaN where a position has no partner
-
-    @property
-    def is_by_head(self) -> bool:
-        return self.site in HEAD_KINDS
-
-    @property
-    def remark(self) -> str:
-        gap = abs(self.clean - self.corrupt)
-        if gap >= SMALL_GAP:
-            return ""
-        return f"The two prompts differ by only {gap:.2g} in the measure, so shares of that mean little."
-
-    def site_at(self, layer: int, column: int) -> Site:
-        if self.is_by_head:
-            return Site(layer, self.site, column)
-        return Site(layer, self.site, None, range(column, column + 1))
-
-    def strongest(self, count: int = 10) -> dict[str, float]:
-        """The largest effects, whatever their sign, by the names of their sites."""
-        order = np.argsort(-np.abs(self.effect), axis=None, kind="stable")[:count]
-        cells = (divmod(int(at), self.effect.shape[1]) for at in order if abs(self.effect.flat[at]) > 0)
-        return {str(self.site_at(*cell)): float(self.effect[cell]) for cell in cells}
+from .patching import Measures, Patching
+from .targets import Target
+from .trace_map import TraceMap, map_of, mean_map
 
 
 @dataclass(frozen=True)
 class Question:
     """What a trace is asked. See `trace`."""
 
-    prompt: str
-    target: str
-    corrupt: str | None = None
-    subject: str | None = None
-    versus: str | None = None
+    cases: tuple[Case, ...]
     site: str | None = None
     noising: bool = False
-    to: str | Iterable[str | Site] = ()
+    to: tuple[Site, ...] = ()
     framing: Framing = field(default_factory=Framing)
     seed: int = 1
 
 
-def _pairs(model: TransformerModel, question: Question) -> list[Pair]:
-    clean = model.read(question.prompt, question.framing).ids
-    if question.subject is not None and question.corrupt is None:
-        SEED.check(question.seed)
-        return noisy_pairs(model, clean, question.subject, question.seed)
-    if question.corrupt is None or question.subject is not None:
+class SoFar(NamedTuple):
+    progress: float
+    map: TraceMap | None  # NaN where a cell is not known yet
+
+
+def receivers_named(names: str | Iterable[str | Site]) -> tuple[Site, ...]:
+    return tuple(sorted(map(site_of, parse_sites(names)), key=str))
+
+
+def pairs_of(model: TransformerModel, case: Case, framing: Framing, seed: int = 1) -> list[Pair]:
+    clean = model.read(case.prompt, framing).ids
+    if case.subject is not None and case.corrupt is None:
+        SEED.check(seed)
+        return noisy_pairs(model, clean, case.subject, seed)
+    if case.corrupt is None or case.subject is not None:
         raise LabError("A trace needs either a corrupt prompt, or a subject to blur.")
-    corrupt = model.read(question.corrupt, question.framing).ids
+    corrupt = model.read(case.corrupt, framing).ids
     if corrupt == clean:
         raise LabError("The two prompts give the same tokens. Change a word of one, so that its answer changes.")
     return [Pair(clean, corrupt)]
 
 
-def _patching(model: TransformerModel, question: Question, length: int) -> Patching:
-    receivers = sorted(map(site_of, parse_sites(question.to)), key=str)
-    kind = question.site or ("head" if receivers else "stream")
+def checked_kind(model: TransformerModel, question: Question) -> str:
+    kind = question.site or ("head" if question.to else "stream")
     if kind not in TRACED_KINDS:
         raise LabError(f"{excerpt(str(kind))} cannot be traced. The sites are {', '.join(TRACED_KINDS)}.")
-    if receivers and kind != "head":
+    if question.to and kind != "head":
         raise LabError(f"A path starts at a head, so it cannot be traced at the site {kind}.")
-    for site in receivers:
+    for site in question.to:
         if site.kind not in ("q", "k", "v"):
             raise LabError(f"A path ends at a head's query, key or value, such as L1H0.q, and not at {site}.")
         if site.layer == 0:
             raise LabError(f"No head comes before {site}, so no path leads to it.")
-    reach = Edits(frozenset(receivers))
-    reach.check_model(model.net.config, model.name)
-    reach.check_reach(length)
-    versus = None if question.versus is None else single_token(model, question.versus)
-    target = Target(single_token(model, question.target), versus)
-    if target.token == versus:
-        raise LabError("The target and the token that it is set against are the same.")
-    return Patching(model.net, target, kind, question.noising, receivers)
+    Edits(frozenset(question.to)).check_model(model.net.config, model.name)
+    return kind
 
 
-def tracing(any_model: Model, question: Question) -> Work[TraceMap]:
+def _checked_case(model: TransformerModel, question: Question, case: Case) -> tuple[list[Pair], Target | None]:
+    with naming(case):
+        pairs = pairs_of(model, case, question.framing, question.seed)
+        Edits(frozenset(question.to)).check_reach(len(pairs[0].clean if question.noising else pairs[0].corrupt))
+        if case.target is None and case.versus is not None:
+            raise LabError("versus needs a target to be set against.")
+        return pairs, None if case.target is None else Target.named(model, case.target, case.versus)
+
+
+def likeliest(model: Model, pair: Pair) -> Work[Target]:
+    """The clean prompt's likeliest token, against the corrupt one's if that is another."""
+    clean = yield from model.predicting(Context(pair.clean))
+    corrupt = yield from model.predicting(Context(pair.corrupt))
+    token, versus = int(clean.logits.argmax()), int(corrupt.logits.argmax())
+    return Target(token, None if versus == token else versus)
+
+
+def tracing(any_model: Model, question: Question) -> Generator[SoFar, None, TraceMap]:
+    """Every case is checked before the first is computed."""
     model = needs_transformer(any_model, "layers")
-    pairs = _pairs(model, question)
-    pair = pairs[0]
-    patching = _patching(model, question, len(pair.clean if question.noising else pair.corrupt))
-    each = []
-    for index, sample in enumerate(pairs):
-        each.append((yield from part_of(patching.measuring(sample), index, len(pairs))))
-    clean, corrupt = np.mean([(figures.clean, figures.corrupt) for figures in each], axis=0)
-    if clean == corrupt:
+    kind = checked_kind(model, question)
+    checked = [_checked_case(model, question, case) for case in question.cases]
+    maps: list[TraceMap] = []
+    so_far, samples = SoFar(0, None), 0
+    total = sum(len(pairs) for pairs, _ in checked)
+    for case, (pairs, named) in zip(question.cases, checked, strict=True):
+        target = named or (yield from reporting(likeliest(model, pairs[0]), lambda _: so_far))  # noqa: B023
+        patching, measures = Patching(model.net, target, kind, question.noising, question.to), list[Measures]()
+        for pair in pairs:
+            for progress, own in patching.measuring(pair):
+                if own and not samples:  # the first map fills in cell by cell. Later ones join its mean when whole
+                    so_far = so_far._replace(map=map_of(model, case, pair, patching, [own]))
+                yield (so_far := so_far._replace(progress=(samples + progress) / total))
+            assert own
+            measures.append(own)
+            samples += 1
+            own_map = map_of(model, case, pair, patching, measures)
+            is_due = len(maps) < 20 or len(maps) % 20 == 0 or samples == total  # or a large set's cost would be square
+            so_far = SoFar(samples / total, mean_map([*maps, own_map]) if is_due else so_far.map)
+        maps.append(own_map)
+    assert so_far.map
+    if so_far.map.clean == so_far.map.corrupt:
         raise LabError("The measure is the same on both prompts, so there is no difference to trace.")
-    shifts = [figures.patched - (figures.clean if question.noising else figures.corrupt) for figures in each]
-    partners = (pair.partners.get(position) for position in range(len(pair.clean)))
-    return TraceMap(
-        patching.kind,
-        patching.target.in_words(model),
-        float(clean),
-        float(corrupt),
-        tuple(map(model.label, pair.clean)),
-        tuple(None if at is None else model.label(pair.corrupt[at]) for at in partners),
-        np.mean(shifts, axis=0) / (clean - corrupt) + 0.0,  # adding 0 turns −0 into 0
-    )
+    return so_far.map
 
 
 def trace(
     model: Model,
-    prompt: str,
+    prompt: str | None = None,
     *,
-    target: str,
     corrupt: str | None = None,
     subject: str | None = None,
+    target: str | None = None,
     versus: str | None = None,
+    prompts: Prompts | None = None,
     site: str | None = None,
     noising: bool = False,
     to: str | Iterable[str | Site] = (),
@@ -148,4 +134,6 @@ def trace(
 ) -> TraceMap:
     """How much of the difference between two prompts each place carries. The arguments are `llmlab trace`'s flags."""
     framing = Framing(bos, chat, date, after=after)
-    return finish(tracing(model, Question(prompt, target, corrupt, subject, versus, site, noising, to, framing, seed)))
+    given = {"corrupt": corrupt, "subject": subject, "target": target, "versus": versus}
+    cases = cases_asked(model, framing, prompt, prompts, **given)
+    return finish(tracing(model, Question(tuple(cases), site, noising, receivers_named(to), framing, seed)))

@@ -1,12 +1,14 @@
 """The edits as a user writes them. They are frozen, and know no model."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 from ..errors import LabError, excerpt
-from ..transformer.sites import Site, parse_positions, parse_site, positions_name
+from ..transformer.config import Head
+from ..transformer.sites import Site, parse_positions, parse_site, parse_sites, positions_name, site_names
 
 ABLATIONS = ("zero", "mean")
 SPANS = ("question", "system")
@@ -19,12 +21,24 @@ class Patch:
 
     site: Site
     source: str
+    after: str  # the answer so far, which follows the source
+    at: int | None  # where the values start in the source, if not at the site's own first position
 
-    def __init__(self, site: str | Site, source: str) -> None:
-        if not isinstance(source, str):
+    def __init__(self, site: str | Site, source: str, after: str = "", at: int | None = None) -> None:
+        if not (isinstance(source, str) and isinstance(after, str)):
             raise LabError("A patch takes its values from a text.")
-        object.__setattr__(self, "site", parse_site(str(site)))
-        object.__setattr__(self, "source", source)
+        if at is not None and not (isinstance(at, int) and at >= 0):
+            raise LabError(f"A position is a whole number from 0, not {excerpt(str(at))}.")
+        for name, value in (("site", parse_site(str(site))), ("source", source), ("after", after), ("at", at)):
+            object.__setattr__(self, name, value)
+
+    def to_dict(self) -> dict[str, Any]:
+        further = {name: value for name, value in (("after", self.after), ("at", self.at)) if value not in ("", None)}
+        return {"site": str(self.site), "from": self.source, **further}
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Patch":
+        return cls(fields["site"], fields["from"], fields.get("after", ""), fields.get("at"))
 
 
 @dataclass(frozen=True, init=False)
@@ -53,6 +67,9 @@ class Steer:
         object.__setattr__(self, "layer", layer)
         object.__setattr__(self, "strength", float(strength))
 
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"towards": [*self.towards], "against": [*self.against]}
+
 
 @dataclass(frozen=True, init=False)
 class Hide:
@@ -76,6 +93,33 @@ class Hide:
         return span if self.after is None else f"{span}:{self.after}"
 
 
+Edit = Head | Site | Patch | Steer | Hide  # a head or a site stands for switching it off
+
+
 def parse_hidden(names: str | Hide | Iterable[str | Hide]) -> tuple[Hide, ...]:
     text = str(names) if isinstance(names, str | Hide | int) else " ".join(map(str, names))
     return tuple(dict.fromkeys(map(Hide, text.replace(",", " ").split())))
+
+
+def edit_fields(
+    off: Iterable[Head | Site] = (), patch: Iterable[Patch] = (), steer: Steer | None = None, hide: Iterable[Hide] = ()
+) -> dict[str, Any]:
+    """As plain data, fit for JSON."""
+    patches, steering = [each.to_dict() for each in patch], steer and steer.to_dict()
+    return {"off": site_names(off), "patch": patches, "steer": steering, "hide": [str(each) for each in hide]}
+
+
+def by_kind(edits: Iterable[Edit]) -> dict[str, Any]:
+    """As an experiment's fields. Of several steerings, the last counts."""
+    unique = list(dict.fromkeys(edits))
+    off, patch, hide, steer = (
+        tuple(edit for edit in unique if isinstance(edit, kind)) for kind in ((Head, Site), Patch, Hide, Steer)
+    )
+    return {"off": off, "patch": patch, "steer": steer[-1] if steer else None, "hide": hide}
+
+
+def edits_in(fields: Mapping[str, Any]) -> list[Edit]:
+    """The inverse of `edit_fields`."""
+    steer = [Steer(**fields["steer"])] if fields.get("steer") else []
+    patches = map(Patch.from_dict, fields.get("patch", ()))
+    return [*parse_sites(fields.get("off", ())), *patches, *parse_hidden(fields.get("hide", ())), *steer]

@@ -44,14 +44,13 @@ class Preparer:
     def _patching(self, patches: tuple[Patched, ...]) -> Work[list[Change]]:
         changes = []
         for source in dict.fromkeys(patch.source for patch in patches):
-            sites = [patch.site for patch in patches if patch.source == source]
-            recorded = yield from self._recording(source, {(site.layer, site.kind) for site in sites})
-            for site in sites:
-                place, index = (site.layer, site.kind), site.index_in(self._net.config)
-                positions = site.positions or range(len(source))
-                values = recorded[place][positions.start : positions.stop]
+            own = [patch for patch in patches if patch.source == source]
+            recorded = yield from self._recording(source, {(patch.site.layer, patch.site.kind) for patch in own})
+            for patch in own:
+                place, index = (patch.site.layer, patch.site.kind), patch.site.index_in(self._net.config)
+                values = recorded[place][patch.taken.start : patch.taken.stop]
                 values = values[:, index[0]] if index else values
-                changes.append(Change(place, index, positions, values))
+                changes.append(Change(place, index, patch.positions, values))
         return changes
 
     def _steering(self, steered: Steered) -> Work[Change]:

@@ -14,6 +14,17 @@ from ..transformer.sites import Site, positions_name
 class Patched(NamedTuple):
     site: Site
     source: Tokens
+    at: int | None = None  # where the values start in the source
+
+    @property
+    def positions(self) -> range:
+        return self.site.positions or range(len(self.source) - (self.at or 0))
+
+    @property
+    def taken(self) -> range:
+        """The positions of the source that give the values."""
+        start = self.positions.start if self.at is None else self.at
+        return range(start, start + len(self.positions))
 
 
 class Steered(NamedTuple):
@@ -45,7 +56,7 @@ class Edits:
 
     def replaced_at(self, position: int) -> list[Site]:
         off = [site for site in self.off if site.positions is None or position in site.positions]
-        return off + [site for site, source in self.patched if position in (site.positions or range(len(source)))]
+        return off + [patch.site for patch in self.patched if position in patch.positions]
 
     def check_model(self, config: Config, name: str) -> None:
         for site in self.sites + ([Site(self.steered.layer, "stream")] if self.steered else []):
@@ -56,16 +67,17 @@ class Edits:
                 raise LabError(f"{name} has no head {site}. Its heads are L0H0 to {config.all_heads[-1]}.")
             if site.layer not in range(config.layers):
                 raise LabError(f"{name} has no layer {site.layer}. Its layers are 0 to {config.layers - 1}.")
-        for site, source in self.patched:
-            if site.positions and site.positions.stop > len(source):
-                raise LabError(f"Cannot patch {site}: the text to take it from ends at position {len(source) - 1}.")
+        for patch in self.patched:
+            if not patch.taken or patch.taken.stop > len(patch.source):
+                last = len(patch.source) - 1
+                raise LabError(f"Cannot patch {patch.site}: the text to take it from ends at position {last}.")
         self._check_overlaps(config)
 
     def _check_overlaps(self, config: Config) -> None:
         """Where two edits replace the same values, one of them would do nothing."""
         if not self.patched:
             return
-        claims = [(site, None) for site in self.off] + [(site, source) for site, source in self.patched]
+        claims = [(site, None) for site in self.off] + [(patch.site, patch[1:]) for patch in self.patched]
         for (a, a_source), (b, b_source) in combinations(claims, 2):
             first, second = (site.positions or range(config.context) for site in (a, b))
             same_place = (a.layer, a.kind, a.index_in(config)) == (b.layer, b.kind, b.index_in(config))

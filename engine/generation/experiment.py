@@ -1,6 +1,6 @@
 """Everything that decides a run. The same experiment always gives the same text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
@@ -8,14 +8,14 @@ from itertools import pairwise
 from operator import index
 from typing import Any
 
-from ..edits.kinds import Hide, Patch, Steer, parse_hidden
+from ..edits.kinds import Edit, Hide, Patch, Steer, by_kind, edit_fields, edits_in, parse_hidden
 from ..edits.resolved import Edits
 from ..errors import LabError, excerpt
 from ..models.model import Framing, Model, Prompt
 from ..sampling.draw import MAX_SEED
 from ..sampling.settings import Knob, Sampler
 from ..transformer.config import Head
-from ..transformer.sites import Site, parse_sites, site_names
+from ..transformer.sites import Site, parse_sites
 from .resolving import resolve_edits
 
 SEED = Knob("seed", "seed", 0, MAX_SEED, (), "fixes the random draws", whole=True)
@@ -101,8 +101,15 @@ class Experiment:
             max(len(self.encoded.ids), min(len(self.encoded.ids) + self.limit, self.model.context) - 1)
         )
 
+    @property
+    def edit_list(self) -> list[Edit]:
+        return [*sorted(self.off, key=str), *self.patch, *self.hide, *([self.steer] if self.steer else [])]
+
+    def with_edits(self, edits: Sequence[Edit]) -> "Experiment":
+        return self.having(**by_kind(edits))
+
     def unedited(self) -> "Experiment":
-        return self.having(off=(), patch=(), steer=None, hide=())
+        return self.with_edits([])
 
     def having(self, **changes: Any) -> "Experiment":
         return replace(self, **changes)
@@ -117,20 +124,12 @@ class Experiment:
             "model": self.model.name,
             **{name: getattr(self, name) for name in plain},
             "sampler": self.sampler.changes(),
-            "off": site_names(self.off),
-            "patch": [{"site": str(patch.site), "from": patch.source} for patch in self.patch],
-            "steer": self.steer
-            and vars(self.steer) | {"towards": [*self.steer.towards], "against": [*self.steer.against]},
-            "hide": [str(hide) for hide in self.hide],
+            **edit_fields(self.off, self.patch, self.steer, self.hide),
             "forced": [list(pair) for pair in self.forced],
         }
 
     @classmethod
     def from_dict(cls, model: Model, fields: Mapping[str, Any]) -> "Experiment":
         """The inverse of `to_dict`, for a model that is open already."""
-        built = {
-            "sampler": Sampler(**fields.get("sampler", {})),
-            "patch": [Patch(patch["site"], patch["from"]) for patch in fields.get("patch", ())],
-            "steer": Steer(**fields["steer"]) if fields.get("steer") else None,
-        }
-        return cls(**{**fields, "model": model, **built})
+        built = {"model": model, "sampler": Sampler(**fields.get("sampler", {})), **by_kind(edits_in(fields))}
+        return cls(**{**fields, **built})

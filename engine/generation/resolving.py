@@ -1,6 +1,7 @@
 """From the edits that an experiment asks for to those that act on its model."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..arrays import Tokens
 from ..edits.kinds import ABLATIONS, Hide, Patch, Steer
@@ -31,7 +32,7 @@ def resolve_edits(
     edits = Edits(
         frozenset(map(site_of, off)),
         by_mean=bool(off) and ablate == "mean",
-        patched=tuple(Patched(each.site, _read(model, each.source, framing, "patch from")) for each in patch),
+        patched=tuple(_patched(model, each, framing) for each in patch),
         steered=_steered(model, steer) if steer else None,
         hidden=tuple(_hidden(model, prompt, framing, each) for each in hide),
     )
@@ -44,6 +45,10 @@ def _read(model: Model, text: str, framing: Framing, purpose: str) -> Tokens:
         return model.read(text, framing).ids
     except LabError as error:
         raise LabError(f"The text to {purpose} cannot be read. {error}") from error
+
+
+def _patched(model: Model, patch: Patch, framing: Framing) -> Patched:
+    return Patched(patch.site, _read(model, patch.source, replace(framing, after=patch.after), "patch from"), patch.at)
 
 
 def _steered(model: Model, steer: Steer) -> Steered:

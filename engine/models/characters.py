@@ -29,6 +29,8 @@ class CharacterModel(TransformerModel):
             openings = (line.strip()[:16] for line in corpus.text[:20_000].splitlines())
             self.examples = tuple(dict.fromkeys(filter(None, openings)))[:8] or (corpus.text[:16],)
             self.usual_tokens = self.context
+        self.answer_opening = " " if corpus.pairs else ""
+        self.opposites = self.examples[0], self.examples[1] if self.examples[1:] else self.examples[0][:1]
 
     def encode(self, text: str) -> Tokens:
         text = unicodedata.normalize("NFC", text)

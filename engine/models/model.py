@@ -1,9 +1,9 @@
 """What every model can do, whether it counts words or runs a transformer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..arrays import Tokens
 from ..errors import LabError
@@ -51,6 +51,11 @@ class Framing:
     whole: bool = False  # the text is fed as it is, and not as a question
     after: str = ""  # the answer so far. It is cut into tokens together with the prompt
 
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], **others: Any) -> "Framing":
+        """From those of an experiment's fields that are given."""
+        return cls(**{name: settings[name] for name in ("bos", "chat", "date") if name in settings}, **others)
+
 
 class Model(ABC):
     name: str  # for screens and exports
@@ -66,6 +71,9 @@ class Model(ABC):
     usual_tokens: int  # where an answer is cut unless the experiment says otherwise
     heads: tuple[Head, ...] = ()
     start_token: int | None = None
+    opposites = ("I feel wonderful", "I feel terrible")  # to steer by
+    answer_opening = ""  # what every answer begins with
+    joins_spaces = False  # a word's token begins with the space before it
     has_chat_template = False
     why_no_template = ""
     prints_date = False  # its chat template does

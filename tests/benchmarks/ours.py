@@ -95,7 +95,7 @@ def prompt(name, logits):
 
 def sweep():
     from llmlab.engine.analysis.heads import ablation_effects
-    from llmlab.engine.analysis.inside import Target
+    from llmlab.engine.analysis.targets import Target
     from llmlab.engine.models.prediction import Context
 
     model = opened(GPT2)

@@ -10,6 +10,7 @@ from textual import events
 
 from llmlab.tui.app import LabApp
 from llmlab.tui.drawing.inks import ROLE_COLOURS
+from llmlab.tui.keys import SCREENS
 from llmlab.tui.launch import build_parser, opening_from
 from llmlab.tui.reports.files import as_svg, as_text
 from llmlab.tui.terminal.wire import NUMBERS
@@ -100,8 +101,12 @@ class User:
         await self.pilot.pause(0)
 
     async def press(self, keys):
+        """A word such as @Trace goes to that screen."""
         for name in keys.split():
-            await self.pilot.press(name)
+            if name[1:] in SCREENS:
+                self.app.show(name[1:])
+            else:
+                await self.pilot.press(name)
             await self.settle()
 
     async def type(self, text):

@@ -5,7 +5,7 @@ import random
 from textual import events
 
 from llmlab.engine import generate, load
-from llmlab.tui.keys import GROUPS
+from llmlab.tui.keys import GROUPS, SCREENS
 from tests.support.app import mouse_event, using
 
 KEYS = [key for group in GROUPS.values() for entry in group for key in entry.keys.split() if key not in ("q", "ctrl+c")]
@@ -32,10 +32,12 @@ async def soak(seed, count, models=MODELS, watch=lambda done: None):
                 place = chance.randrange(size[0]), chance.randrange(size[1] - 1)  # the footer has quit in it
                 for kind in chance.choice([(events.MouseDown, events.MouseUp), *([kind] for kind in MOUSE)]):
                     await user.post(mouse_event(kind, *place))
-            elif roll < 0.11:
+            elif roll < 0.125:
                 while user.app.screen is not user.app.tab:
                     await user.send("escape")
-                await user.enter("m", str(chance.choice(models)))
+                if chance.random() < 0.7:
+                    await user.enter("m", str(chance.choice(models)))
+                await user.press("@" + min(SCREENS, key=lambda screen: (screen in screens, chance.random())))
             elif user.app.screen is not user.app.tab and roll < 0.35:
                 await user.send(chance.choice(["enter", "escape"]))
             else:

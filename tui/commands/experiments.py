@@ -2,8 +2,10 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
+from ...engine.analysis.cases import Case, cases_in, completed, naming
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
 from ...engine.models.addresses import Address
@@ -42,3 +44,33 @@ def experiment_from(args: Namespace) -> Experiment:
     experiment = Experiment(model, sampler=sampler_from(args, Sampler()), **fields)
     remark(experiment.encoded.remark)
     return experiment
+
+
+def cases_from(args: Namespace, has_targets: bool = True) -> tuple[Experiment, list[Case]]:
+    """The one prompt of the flags, or the set of --prompts, for which the flags give what a row leaves out."""
+    given = {name: getattr(args, name, None) for name in ("corrupt", "subject", "target", "versus")}
+    if getattr(args, "prompts", None) is None:
+        experiment = experiment_from(args)
+        return experiment, [Case(experiment.prompt, **given)]  # type: ignore[arg-type]
+    fields = fields_from(args, remark)
+    if "prompt" in fields or getattr(args, "ids", None):
+        raise LabError("Give one prompt or --prompts, not both.")
+    cases = cases_in(args.prompts, remark, args.encoding)
+    model = model_from(args.model, args.fingerprint, args.encoding)
+    with naming(cases[0]):
+        base = Experiment(model, cases[0].prompt, sampler_from(args, Sampler()), **fields)
+    if not has_targets:
+        return base, cases
+    framing = replace(base.framing, after="".join(args.after))
+    return base, completed(model, framing, cases, Case("", **given), remark)  # type: ignore[arg-type]
+
+
+def recorded(args: Namespace, experiment: Experiment, **own: Any) -> dict[str, Any]:
+    """What a JSON result says of how it came about."""
+    settings = experiment.to_dict() | own
+    if hasattr(args, "after"):
+        settings["after"] = "".join(args.after)
+    model, prompt = settings.pop("model"), settings.pop("prompt")
+    if getattr(args, "prompts", None):
+        prompt, settings["prompts"] = None, args.prompts.name
+    return {"model": model, "prompt": prompt, "settings": settings}

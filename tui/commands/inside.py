@@ -11,7 +11,8 @@ from ...engine.arrays import Floats
 from ...engine.models.model import Model
 from ..text import percent, quoted, token_text
 from ..wording import part_title, pushed_tokens
-from .inspection import step_from
+from .experiments import recorded
+from .inspection import spots_from
 from .output import meter, print_json, print_table, wait_for
 
 LONGEST_VECTOR = 32  # numbers. Of a longer one, the start is printed
@@ -19,12 +20,13 @@ MOST_KEYS = 40  # of a longer text, those with the largest weights are printed
 
 
 def inside(args: Namespace) -> None:
-    experiment, model, context, target = step_from(args, "layers")
+    experiment, _, [spot] = spots_from(args, "layers")
+    model, context, target = spot.model, spot.context, wait_for(spot.target(), "reading the prompt").token
     head = wait_for(head_to_follow(model, context, target, args.head), "reading the prompt")
     path = wait_for(token_path(model, context, target), "reading the prompt")
     working, count = wait_for(head_working(path, head), "working out the head"), min(max(args.top, 1), 100)
     if args.json:
-        print_json({"experiment": experiment.to_dict(), **_as_data(path, working, count)})
+        print_json({**recorded(args, experiment), **_as_data(path, working, count)})
         return
     _print_embedding(path)
     _print_head(path, working)

@@ -2,17 +2,25 @@
 
 import math
 from argparse import Namespace
+from functools import partial
+from typing import Any
 
-from ...engine.analysis.inside import logit_lens, look_inside
-from ...engine.analysis.questions import context_of, mapping_heads, scoring_text, token_to_follow
+from ...engine.analysis.cases import Case
+from ...engine.analysis.questions import Spot, at_each, following_layers, mapping_heads, scoring_text, spot_of
+from ...engine.analysis.results import HeadMap, Lens, mean_head_map, mean_lens
+from ...engine.analysis.targets import single_token
+from ...engine.edits.kinds import edit_fields
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
-from ...engine.models.model import Framing
+from ...engine.models.model import Framing, Model
 from ...engine.models.prediction import Context
 from ...engine.models.transformer_model import TransformerModel, needs_transformer
-from ..text import percent, quoted, token_text, visible
-from .experiments import experiment_from, model_from, required_fields
+from ..text import clip, percent, quoted, token_text, visible
+from ..wording import leads_from
+from .experiments import cases_from, model_from, recorded, required_fields
 from .output import meter, print_json, print_table, remark, wait_for
+
+PROMPT_WIDTH = 60
 
 
 def _check_ids(args: Namespace, model: TransformerModel) -> None:
@@ -22,55 +30,102 @@ def _check_ids(args: Namespace, model: TransformerModel) -> None:
         raise LabError(f"{model.name} has the ids 0 to {model.vocabulary - 1}, and a window of {model.context:,}.")
 
 
-def step_from(args: Namespace, what: str) -> tuple[Experiment, TransformerModel, Context, int]:
-    """The experiment, its model, the text so far, and the token to follow."""
-    experiment = experiment_from(args)
+def spots_from(args: Namespace, what: str) -> tuple[Experiment, list[Case], list[Spot]]:
+    experiment, cases = cases_from(args)
     model = needs_transformer(experiment.model, what)
-    if args.ids:
-        _check_ids(args, model)
-        experiment.edits.check_reach(len(args.ids) - 1, wholly=False)
-        return experiment, model, Context(args.ids[:-1], experiment.edits), args.ids[-1]
-    context = context_of(experiment, "".join(args.after))
-    return experiment, model, context, wait_for(token_to_follow(model, context, args.target), "reading the prompt")
+    if not args.ids:
+        return experiment, cases, [spot_of(experiment, case, "".join(args.after)) for case in cases]
+    _check_ids(args, model)
+    experiment.edits.check_reach(len(args.ids) - 1, wholly=False)
+    versus = None if cases[0].versus is None else single_token(model, cases[0].versus)
+    return experiment, cases, [Spot(model, Context(args.ids[:-1], experiment.edits), args.ids[-1], versus)]
+
+
+def _heads_data(model: Model, result: HeadMap) -> dict[str, Any]:
+    figures = {"ablated": result.ablated, "change": result.change, "direct": result.direct}
+    if result.each:
+        figures |= {"change_spread": result.spread("change"), "direct_spread": result.spread("direct")}
+    each = {str(head): {name: float(values[head]) for name, values in figures.items()} for head in model.heads}
+    return {"measure": result.measure, "target": result.target, "baseline": result.baseline, "heads": each}
 
 
 def heads(args: Namespace) -> None:
-    if args.versus is not None and args.target is None and not args.ids:
-        raise LabError("--versus needs a --target to be set against.")
-    _, model, context, token = step_from(args, "heads")
-    result = wait_for(
-        mapping_heads(model, context, token, args.versus, args.ablate == "mean"), "switching each head off"
-    )
-    measure, direct, change = result.measure, result.direct, result.change
+    experiment, cases, spots = spots_from(args, "heads")
+    mapping = partial(mapping_heads, by_mean=args.ablate == "mean")
+    maps = wait_for(at_each(spots, mapping), "switching each head off")
+    model, result = experiment.model, mean_head_map(maps)
     if args.json:
-        figures = {"ablated": result.ablated, "change": change, "direct": direct}
-        each = {str(head): {name: float(v[head]) for name, v in figures.items()} for head in model.heads}
-        print_json({"measure": measure, "target": model.label(token), "baseline": result.baseline, "heads": each})
+        each = [{"prompt": case.prompt} | _heads_data(model, own) for case, own in zip(cases, maps, strict=True)]
+        data = recorded(args, experiment, versus=args.versus) | _heads_data(model, result)
+        print_json(data | ({"each": each} if args.prompts else {}))
         return
+    direct, change = result.direct, result.change
     strongest = sorted(model.heads, key=lambda head: -max(abs(change[head]), abs(direct[head])))[: args.top or None]
-    scale = float(abs(change).max()) or 1
-    rows = [
-        [str(h), f"{direct[h]:+.3f}", f"{result.ablated[h]:.3f}", f"{change[h]:+.3f}", meter(abs(change[h]) / scale)]
-        for h in strongest
-    ]
-    print(f"The {visible(measure)} is {result.baseline:.3f}. The strongest {len(rows)} of {len(model.heads)} heads:\n")
+    scale, rows = float(abs(change).max()) or 1, []
+    for head in strongest:
+        spread = f"± {result.spread()[head]:.3f}" if result.each else ""
+        figures = f"{direct[head]:+.3f}", f"{result.ablated[head]:.3f}", f"{change[head]:+.3f} {spread}".rstrip()
+        rows.append([str(head), *figures, meter(abs(change[head]) / scale)])
+    count = f"The strongest {len(rows)} of {len(model.heads)} heads"
+    print(f"The {visible(result.measure)} is {result.baseline:.3f}. {count}:\n")
     print_table(["head", "direct effect", "when off", "change", ""], rows, "lrrrl")
+    if result.each:
+        first = strongest[:3]
+        rows = [
+            [*_named(case, own.target), f"{own.baseline:.3f}", *(f"{own.change[head]:+.3f}" for head in first)]
+            for case, own in zip(cases, maps, strict=True)
+        ]
+        print()
+        print_table(["prompt", "target", "measure", *(f"{head} off" for head in first)], rows, "llr" + "r" * len(first))
+
+
+def _named(case: Case, target: str) -> list[str]:
+    return [clip(visible(case.prompt), PROMPT_WIDTH), token_text(target)]
+
+
+def _lens_data(model: Model, result: Lens) -> dict[str, Any]:
+    layers = []
+    for row, after in enumerate(result.after):
+        figures = {name: getattr(result, name)[row].item() for name in ("p_target", "rank_target", "measure")}
+        if result.each:
+            figures |= {f"{name}_spread": float(result.spread(name)[row]) for name in ("p_target", "measure")}
+        leaders = zip(result.top_ids[row].tolist(), result.top_p[row].tolist(), strict=True)
+        layers.append(
+            {"after": after, **figures, "top": [{"id": i, "text": model.label(i), "p": p} for i, p in leaders]}
+        )
+    return {"target": result.target, "layers": layers}
 
 
 def lens(args: Namespace) -> None:
-    _, model, context, token = step_from(args, "layers")
-    layers = logit_lens(wait_for(look_inside(model, context), "reading the prompt"), token, max(args.top, 1))
+    experiment, cases, spots = spots_from(args, "layers")
+    lenses = wait_for(at_each(spots, partial(following_layers, top=args.top)), "reading the prompt")
+    model, result = experiment.model, mean_lens(lenses)
+    data = _lens_data(model, result)
     if args.json:
-        each = [
-            {"after": row.after, "p_target": row.p_token, "rank_target": row.rank_token}
-            | {"top": [{"id": i, "text": model.label(i), "p": p} for i, p in row.top]}
-            for row in layers
-        ]
-        print_json({"target": model.label(token), "layers": each})
+        each = [{"prompt": case.prompt} | _lens_data(model, own) for case, own in zip(cases, lenses, strict=True)]
+        print_json(recorded(args, experiment, versus=args.versus) | data | ({"each": each} if args.prompts else {}))
         return
-    likeliest = ["  ".join(f"{token_text(model.label(i))} {p:.0%}" for i, p in row.top) for row in layers]
-    rows = [[r.after, percent(r.p_token), f"{r.rank_token:,}", top] for r, top in zip(layers, likeliest, strict=True)]
-    print_table(["after", quoted(model.label(token)), "rank", "likeliest"], rows, "lrrl")
+    has_versus, rows = all(spot.versus is not None for spot in spots), []
+    for layer in data["layers"]:
+        likeliest = "  ".join(f"{token_text(top['text'])} {top['p']:.0%}" for top in layer["top"])
+        last = f"± {layer['p_target_spread']:.1%}" if result.each else likeliest
+        difference = [f"{layer['measure']:+.2f}"] if has_versus else []
+        rows.append([layer["after"], *difference, percent(layer["p_target"]), f"{layer['rank_target']:,.0f}", last])
+    headings = ["mean p", "median rank", "spread of p"] if result.each else [quoted(result.target), "rank", "likeliest"]
+    difference = ["logit difference"] if has_versus else []
+    print_table(["after", *difference, *headings], rows, "l" + "r" * len(difference) + "rrl")
+    if result.each:
+        rows = [
+            [
+                *_named(case, own.target),
+                percent(own.p_target[-1]),
+                f"{own.rank_target[-1]:,}",
+                leads_from(own.after, own.rank_target),
+            ]
+            for case, own in zip(cases, lenses, strict=True)
+        ]
+        print()
+        print_table(["prompt", "target", "p", "rank", "leads from"], rows, "llrrl")
 
 
 def score(args: Namespace) -> None:
@@ -78,8 +133,8 @@ def score(args: Namespace) -> None:
     model = model_from(args.model, args.fingerprint, args.encoding)
     framing = Framing(args.bos, bool(args.chat), args.date, whole=True)
     remark(model.read(fields["prompt"], framing).remark)
-    edits = {name: fields[name] for name in ("off", "ablate", "patch", "steer", "hide") if name in fields}
-    scores = wait_for(scoring_text(model, fields["prompt"], framing, **edits), "scoring")
+    edits = {name: fields[name] for name in ("off", "patch", "steer", "hide") if name in fields}
+    scores = wait_for(scoring_text(model, fields["prompt"], framing, ablate=args.ablate or "zero", **edits), "scoring")
     ids = scores.ids
     each = [
         {"p": math.exp(log_p), "rank": rank, "entropy": bits}
@@ -88,7 +143,10 @@ def score(args: Namespace) -> None:
     if args.json:
         entries = zip(ids, [dict.fromkeys(each[0]), *each], strict=True)
         tokens = [{"id": token, "text": model.label(token), **figures} for token, figures in entries]
-        print_json({"perplexity": scores.perplexity if scores.perplexity < math.inf else None, "tokens": tokens})
+        perplexity = scores.perplexity if scores.perplexity < math.inf else None
+        settings = {name: getattr(args, name) for name in ("bos", "chat", "date", "ablate")} | edit_fields(**edits)
+        asked = {"model": model.name, "prompt": fields["prompt"], "settings": settings}
+        print_json({**asked, "perplexity": perplexity, "tokens": tokens})
         return
     rows = [[token_text(model.label(ids[0])), str(ids[0]), "", "", "", "(nothing predicts the first)"]] + [
         [token_text(model.label(i)), str(i), percent(e["p"]), f"{e['rank']:,}", f"{e['entropy']:.2f}", meter(e["p"])]

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from ...engine.generation.experiment import SEED
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
 from ...engine.transformer.sites import TRACED_KINDS, parse_sites
-from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags, parse_ids
+from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags, add_text, parse_ids
 from ..parsing import Once, Parser, add_knob, add_version, checked
 from ..program import run_program
 
@@ -26,7 +25,7 @@ COMMANDS = {  # name: module, purpose, examples
     "generate": ("writing", "answer a prompt, step by step", (
         'tiny "name a planet" --seed 3 --top 3', 'tiny "what is a token" --off L1H0 --temperature 0',
         "bigram the --repeat-penalty 2", 'gpt2 "Once upon a time" --preset chat --max-tokens 20')),
-    "compare": ("writing", "answer one prompt under several settings and seeds", (
+    "compare": ("comparing", "answer one prompt under several settings and seeds", (
         'tiny "name a planet"', 'bigram the --setting "temperature=0" --setting "temperature=0,dry=0.8"')),
     "heads": ("inspection", "measure what each head does to the next token", (
         'tiny "what is a token"', f'gpt2 {SHOPS} --bos --target " Mary" --versus " John"')),
@@ -79,13 +78,8 @@ def build_parser() -> Parser:
 
 
 def _add_trace_flags(parser: Parser) -> None:
-    text: dict[str, Any] = {"action": Once, "metavar": "TEXT"}
-    other = parser.add_mutually_exclusive_group(required=True)
-    other.add_argument("--corrupt", help="a prompt like the first, which leads to another answer", **text)
-    other.add_argument("--subject", help="in place of that, the words of the prompt to blur with noise", **text)
-    parser.add_argument("--target", required=True, help="the token that the first prompt leads to", **text)
-    parser.add_argument("--versus", help="measure the target's logit less this token's", **text)
-    parser.add_argument("--after", action="append", metavar="TEXT", default=[], help="the answer so far")
+    add_text(parser, "--corrupt", "a prompt like the first, which leads to another answer")
+    add_text(parser, "--subject", "in place of that, the words of the prompt to blur with noise")
     parser.add_argument("--site", type=str.lower, choices=TRACED_KINDS, help="what is patched (default: stream)")
     parser.add_argument("--noising", action="store_true", help="put corrupt values into the clean run")
     to_help = "let a head's change reach only these inputs: L9H9.q,L9H6.q"
@@ -113,16 +107,18 @@ def _add_own_flags(sub: dict[str, Parser]) -> None:
     sub["compare"].add_argument("--each-off", action=Once, metavar="HEADS", help=each_help)
     sub["compare"].add_argument("--setting", action="append", help="one row: a preset, or temperature=1.5,top-k=2")
 
-    sub["heads"].add_argument(
-        "--versus", action=Once, metavar="TEXT", help="measure the target's logit less this token's"
-    )
+    sub["compare"].add_argument("--contains", action=Once, metavar="TEXT", help="count the answers that hold this")
+    for name in ("heads", "lens", "inside", "trace"):
+        add_text(sub[name], "--after", "the answer so far", action="append", default=[])
+        add_text(sub[name], "--target", "the token to follow (default: the likeliest)")
+        if name != "inside":
+            add_text(sub[name], "--versus", "measure the target's logit less this token's")
+    for name in ("heads", "lens", "trace", "compare"):
+        prompts_help = "in place of one prompt, a table of them: prompt, corrupt, target, versus"
+        sub[name].add_argument("--prompts", action=Once, type=Path, metavar="FILE", help=prompts_help)
     head_help = "whose attention to work out (default: the one with the largest direct effect)"
     sub["inside"].add_argument("--head", action=Once, metavar="HEAD", help=head_help)
     for name in ("heads", "lens", "inside"):
-        sub[name].add_argument(
-            "--target", action=Once, metavar="TEXT", help="the token to follow (default: the likeliest)"
-        )
-        sub[name].add_argument("--after", action="append", metavar="TEXT", default=[], help="the answer so far")
         sub[name].add_argument(
             "--ids", action=Once, type=checked(parse_ids), help="exact token ids from the start; the last is the target"
         )

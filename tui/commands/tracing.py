@@ -3,13 +3,16 @@
 import time
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ...engine.analysis.tracing import Question, TraceMap, tracing
-from ...engine.work import Work, finish
-from ..text import token_text, visible
-from .experiments import experiment_from
+from ...engine.analysis.trace_map import TraceMap
+from ...engine.analysis.tracing import Question, receivers_named, tracing
+from ...engine.arrays import Floats
+from ...engine.work import Work, finish, reporting
+from ..text import clip, token_text, visible
+from .experiments import cases_from, recorded
 from .output import meter, print_json, print_table, remark, status_line
 
 ESTIMATE_AFTER, WORTH_AN_ESTIMATE = 5, 60  # seconds
@@ -58,24 +61,50 @@ def _print_trace(result: TraceMap, is_noising: bool, top: int) -> None:
     else:
         print("The share of that which comes back when one clean value is put into the corrupt run:\n")
     _print_map(result)
-    if strongest := result.strongest(top or result.effect.size):
-        scale = max(map(abs, strongest.values()))
-        rows = [[site, f"{effect:+.3f}", meter(abs(effect) / scale)] for site, effect in strongest.items()]
+    cells = result.strongest_cells(top or result.effect.size)
+    if cells:
+        rows = []
+        for cell in cells:
+            spread = "" if result.spread is None else f" ± {result.spread[cell]:.3f}"
+            size = abs(result.effect[cell] / result.effect[cells[0]])
+            rows.append([str(result.site_at(*cell)), f"{result.effect[cell]:+.3f}{spread}", meter(size)])
         print()
         print_table(["strongest", "effect", ""], rows, "lrl")
+    if result.each:
+        rows = [
+            [
+                clip(visible(own.case.prompt), 60),
+                f"{own.clean:.3f}",
+                f"{own.corrupt:.3f}",
+                "  ".join(f"{site} {effect:+.2f}" for site, effect in own.strongest(2).items()),
+            ]
+            for own in result.each
+        ]
+        print()
+        print_table(["prompt", "clean", "corrupt", "strongest"], rows, "lrrl")
+
+
+def _with_nulls(values: Floats) -> list[list[float | None]]:
+    return [[None if np.isnan(value) else value for value in row] for row in values.tolist()]
+
+
+def _as_data(result: TraceMap) -> dict[str, Any]:
+    data = {name: getattr(result, name) for name in ("measure", "clean", "corrupt", "tokens", "partners")}
+    data["effect"] = _with_nulls(result.effect)
+    return data if result.spread is None else data | {"spread": _with_nulls(result.spread)}
 
 
 def trace(args: Namespace) -> None:
-    experiment = experiment_from(args)
-    model, prompt, framing = experiment.model, experiment.prompt, replace(experiment.framing, after="".join(args.after))
-    asked = {name: getattr(args, name) for name in ("target", "corrupt", "subject", "versus", "noising", "seed")}
-    result = _wait_with_estimate(tracing(model, Question(prompt, **asked, site=args.site, to=args.to, framing=framing)))
+    experiment, cases = cases_from(args)
+    framing = replace(experiment.framing, after="".join(args.after))
+    question = Question(tuple(cases), args.site, args.noising, receivers_named(args.to), framing, experiment.seed)
+    result = _wait_with_estimate(reporting(tracing(experiment.model, question), lambda so_far: so_far.progress))
     remark(result.remark)
     if not args.json:
         _print_trace(result, args.noising, args.top)
         return
-    settings = asked | {"site": result.site, "to": sorted(map(str, args.to))}
-    settings |= {name: getattr(framing, name) for name in ("bos", "chat", "date", "after")}
-    figures = {name: getattr(result, name) for name in ("measure", "clean", "corrupt", "tokens", "partners")}
-    effect = [[None if np.isnan(value) else value for value in row] for row in result.effect.tolist()]
-    print_json({"model": model.name, "prompt": prompt, "settings": settings, **figures, "effect": effect})
+    asked = {name: getattr(args, name) for name in ("target", "corrupt", "subject", "versus", "noising")}
+    data = recorded(args, experiment, **asked, site=result.site, to=list(map(str, question.to))) | _as_data(result)
+    if args.prompts:
+        data["each"] = [{"prompt": own.case.prompt} | _as_data(own) for own in result.each or [result]]
+    print_json(data)

@@ -1,20 +1,12 @@
-"""`llmlab generate` and `llmlab compare`."""
+"""`llmlab generate`."""
 
 from argparse import Namespace
 
 from ...engine.analysis.attention import looks_at, share
-from ...engine.errors import LabError
-from ...engine.generation.batch import answer_together
 from ...engine.generation.experiment import Experiment
 from ...engine.generation.generate import generating, stream
-from ...engine.generation.loops import find_loop
 from ...engine.generation.run import Run
-from ...engine.models.transformer_model import needs_transformer
-from ...engine.sampling.settings import parse_sampler
-from ...engine.studies.each_head import each_head_off
-from ...engine.studies.grid import USUAL_SETTINGS, grid
-from ...engine.transformer.sites import parse_heads, site_names
-from ..text import percent, token_text, visible, visible_lines
+from ..text import percent, token_text, visible_lines
 from ..wording import how_it_stopped, unlearnt_remark
 from .experiments import experiment_from
 from .output import meter, print_json, print_table, remark, status_line, wait_for
@@ -77,37 +69,3 @@ def _print_attention(run: Run) -> None:
         rows.append([str(head), f"{sum(shares) / len(shares):.0%}", first, strip])
     print()
     print_table(["head", "mean", "first looks at", f"share on {focus.name}, step by step"], rows, "lrll")
-
-
-def _rows_to_compare(args: Namespace, base: Experiment) -> list[list[Experiment]]:
-    """A row of seeds for each setting, or for each head that is off."""
-    if args.each_off is None:
-        settings = tuple(parse_sampler(text, base.sampler) for text in args.setting or ())
-        usual = tuple(base.sampler.having(**setting.changes()) for setting in USUAL_SETTINGS)
-        return grid(base, settings or usual, args.seeds or 3)
-    if args.setting:
-        raise LabError("Choose --each-off or --setting, not both.")
-    model = needs_transformer(base.model, "heads")
-    heads = model.heads if args.each_off.lower() == "all" else parse_heads(args.each_off)
-    return [grid(each, (base.sampler,), args.seeds or 1)[0] for each in each_head_off(base, heads)]
-
-
-def compare(args: Namespace) -> None:
-    base = experiment_from(args)
-    base.check_edits_can_act()
-    table = _rows_to_compare(args, base)
-    answers = wait_for(answer_together([experiment for row in table for experiment in row]), "writing")
-    base.edits.check_reach(len(base.encoded.ids) + max(len(answer.ids) for answer in answers) - 1, wholly=False)
-    rows = [
-        {"setting": str(answer.experiment.sampler), "seed": answer.experiment.seed, "text": answer.text}
-        | {"stop": answer.stop, "looped": find_loop(answer.ids) is not None}
-        | ({} if args.each_off is None else {"off": ",".join(site_names(answer.experiment.off))})
-        for answer in answers
-    ]
-    if args.json:
-        print_json({"rows": rows})
-        return
-    for index, (answer, row) in enumerate(zip(answers, rows, strict=True)):
-        if index % len(table[0]) == 0:
-            print(row["setting"] if args.each_off is None else f"{row['off']} off" if row["off"] else "all on")
-        print(f"  seed {row['seed']}  {'loops' if row['looped'] else '     '}  {visible(answer.text.strip())}")

@@ -7,6 +7,7 @@ meaning too: a heat map's cell is a hatching glyph, which 256 colours draw in it
 from collections.abc import Iterable
 from functools import lru_cache
 
+from rich.color import Color
 from rich.style import Style
 
 LEVELS = 8
@@ -40,11 +41,24 @@ _SCALES = {
         "minus": (255, 230, 223, 216, 215, 208, 166, 130),
     },
 }
-_PLAIN = {"bold": "bold", "under": "underline", "cursor": "bold reverse", "tab": "bold reverse"}
+_PLAIN = {"bold": "bold", "under": "underline", "struck": "strike", "cursor": "bold reverse", "tab": "bold reverse"}
 
 
 def _numbered(name: str, styles: Iterable[str]) -> dict[str, str]:
     return {f"{name}{index}": style for index, style in enumerate(styles)}
+
+
+def _legible_on(theme: str, scale: str) -> list[str]:
+    """Text on each colour of a heat map: faint on the lowest two, and then black or white."""
+
+    def is_bright(number: int) -> bool:
+        red, green, blue = Color.from_ansi(number).get_truecolor()
+        return 0.3 * red + 0.6 * green + 0.1 * blue > 120
+
+    return [
+        f"color({ROLE_COLOURS[theme]['dim'] if level < 2 else 16 if is_bright(number) else 231}) on color({number})"
+        for level, number in enumerate(_SCALES[theme][scale])
+    ]
 
 
 def _in_256_colours(theme: str) -> dict[str, str]:
@@ -67,6 +81,9 @@ def _in_256_colours(theme: str) -> dict[str, str]:
         **_numbered("cell", [f"{colour} on {colour}" for colour in scale["cell"]]),
         **_numbered("plus", [f"{colour} on {colour}" for colour in scale["plus"]]),
         **_numbered("minus", [f"{role['paper']} on {colour}" for colour in scale["minus"]]),
+        **_numbered("figure-cell", _legible_on(theme, "cell")),
+        **_numbered("figure-plus", _legible_on(theme, "plus")),
+        **_numbered("figure-minus", _legible_on(theme, "minus")),
     }
 
 

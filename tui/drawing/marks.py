@@ -41,10 +41,16 @@ def cell(fraction: float, width: int, signed: bool = False) -> Span:
     """Of a heat map, for a fraction up to 1. Below 0 it has other glyphs, so that the sign shows without colour."""
     level = bisect(CELL_STEPS, abs(fraction))
     if level < 2:
-        return Span("·".ljust(width), f"cell{level}")
+        return Span("·".center(width) if width > 4 else "·".ljust(width), f"cell{level}")
     if fraction < 0:
         return Span(NEGATIVE_HATCHING[level].center(width), f"minus{level}")
     return Span(HATCHING[level] * width, f"{'plus' if signed else 'cell'}{level}")
+
+
+def figure_cell(fraction: float, text: str, width: int, signed: bool = False) -> Span:
+    """The same, with a figure in it."""
+    ink = cell(fraction, width, signed).ink
+    return Span(text.center(width)[:width], f"{ink} figure-{ink}")
 
 
 def weight_legend() -> Row:

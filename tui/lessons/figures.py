@@ -7,6 +7,7 @@ from typing import Any
 from ...engine.analysis.attention import share
 from ...engine.analysis.closeups import strongest_heads
 from ...engine.analysis.token_path import Part
+from ...engine.analysis.trace_map import TraceMap
 from ...engine.generation.batch import Answer
 from ...engine.generation.loops import find_loop
 from ...engine.generation.run import Step
@@ -105,6 +106,22 @@ def _charted(workbench: Workbench, row: int) -> Any:
     return table.rows[row][table.chart[0]]
 
 
+def _traced(workbench: Workbench) -> tuple[TraceMap, tuple[int, int]]:
+    shown = workbench.tracing.shown()
+    assert shown
+    return shown, workbench.tracing.cell()
+
+
+def _lead(view: View) -> float:
+    assert view.pin and view.step
+    return float(view.pin.measure(view.step.logits))
+
+
+def _divergence(view: View) -> float:
+    assert view.intact
+    return view.intact.divergence
+
+
 def _quoted(text: str) -> str:
     return f"'{clip(text, 40)}'"
 
@@ -132,6 +149,12 @@ FIGURES = {
     "weight": Figure("the weight that it leads to", lambda w: _at_key(w, "weights"), percent),
     "says": Figure("the likeliest token after the stage", lambda w: w.session.model.label(_part(w).says[0][0]), quoted),
     "push": Figure("that stage's push on the token at the cursor", lambda w: _part(w).push, "{:+.2f}".format),
+    "lead": Figure("the pinned target's measure at the cursor", lambda w: _lead(w.lab.update()), "{:+.2f}".format),
+    "divergence": Figure("the KL divergence from the intact model there", lambda w: _divergence(w.lab.update()), TWO),
+    "clean": Figure("on the Trace screen, the clean measure", lambda w: _traced(w)[0].clean, "{:+.2f}".format),
+    "corrupt": Figure("the corrupt one", lambda w: _traced(w)[0].corrupt, "{:+.2f}".format),
+    "cell": Figure("the chosen cell's site", lambda w: str(_traced(w)[0].site_at(*_traced(w)[1]))),
+    "effect": Figure("its effect", lambda w: float(_traced(w)[0].effect[_traced(w)[1]]), "{:.0%}".format),
     "strongest": Figure("the strongest head on the map", lambda w: _strongest(w)[0]),
     "strength": Figure("its figure", lambda w: _strongest(w)[1], TWO),
     **{f"p{n}": Figure(f"the final probability of the bench's token {n}", _bench_p(n - 1), percent) for n in (1, 2, 3)},

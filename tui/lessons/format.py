@@ -14,6 +14,7 @@ from ...engine.sampling.bench import parse_scores
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.studies.catalog import STUDIES
 from ...engine.transformer.sites import parse_sites
+from ..flags import LAYER, STRENGTH
 from ..keys import SCREENS, action_for
 from ..state.inside import parse_stage
 from ..state.lab_view import COLOURINGS, MAPS
@@ -21,10 +22,11 @@ from .bundle import lesson_file, model_of
 from .figures import FIGURES
 
 PANES = {
-    "Lab": ("stream", "strips", "bars", "heads", "knobs", "lens", "matrix", "tokens", "each", "counts"),
+    "Lab": ("stream", "strips", "bars", "heads", "knobs", "lens", "matrix", "tokens", "each", "counts", "edits"),
     "Sampler": ("knobs", "stages", "working", "curve", "tally", "grid"),
     "Studies": ("list", "table", "cases"),
     "Inside": ("path", "embedding", "weights", "terms", "neurons", "sum"),
+    "Trace": ("positions", "heads", "strongest", "pair"),
     "Train": ("checkpoints", "loss", "strips"),
 }
 CHOICES = {
@@ -48,6 +50,11 @@ SETUP = (
     "draws",
     "max-tokens",
     "stage",
+    "steer",
+    "against",
+    "layer",
+    "strength",
+    "corrupt",
     *CHOICES,
 )
 TEXTS = ("say", "ask", "press", "type", "then", "claim", "choices", "correct")
@@ -163,6 +170,8 @@ def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -
         "logits": parse_scores,
         "max-tokens": MAX_TOKENS.parse,
         "stage": parse_stage,
+        "layer": LAYER.parse,
+        "strength": STRENGTH.parse,
     }
     for name in checks.keys() & given.keys():
         checks[name](given[name])
@@ -171,7 +180,7 @@ def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -
         earlier = {
             name: value
             for name, value in earlier.items()
-            if name not in ("prompt", "off", "head", "cursor", "bos", "stage")
+            if name not in ("prompt", "off", "head", "cursor", "bos", "stage", "steer", "against", "layer", "corrupt")
         }
         given["model"] = str(model_of(given["model"], folder))
     return earlier | given
@@ -182,6 +191,8 @@ def _checked(step: LessonStep) -> LessonStep:
         raise LabError("it needs a say or an ask.")
     if max(len(step.say + step.ask), len(step.then)) > MAX_TEXT:
         raise LabError(f"it shows over {MAX_TEXT} characters at once, which would hide the panes. Split it.")
+    if bool(step.setup.get("steer")) != bool(step.setup.get("against")):
+        raise LabError("steer and against go together.")
     for key, action in zip(step.press.split(), step.actions, strict=True):
         if not action:
             raise LabError(f"{excerpt(key)} is not a key on the {step.setup['screen']} screen.")

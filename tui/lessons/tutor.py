@@ -5,13 +5,16 @@ import re
 from functools import partial
 from typing import Any
 
+from ...engine.edits.kinds import Steer
 from ...engine.models.addresses import resolve
 from ...engine.models.catalog import SUGGESTED, needs_download
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.transformer.sites import parse_sites
+from ..flags import LAYER, STRENGTH
 from ..state.bench import OPENING_LOGITS
 from ..state.frontend import Option
+from ..state.inquiry import Inquiry
 from ..state.inside import parse_stage
 from ..state.session import opening_experiment
 from ..state.workbench import Workbench
@@ -45,7 +48,15 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
     fields["sampler"] = parse_sampler(setup.get("sampler", "temperature 1"), Sampler())
     fields |= {"seed": int(setup.get("seed", 1)), "bos": setup.get("bos") == "yes" or None}
     fields["max_tokens"] = int(setup["max-tokens"]) if "max-tokens" in setup else None
-    workbench.session.adopt(opening_experiment(model, **fields))
+    if setup.get("steer"):
+        layer = int(LAYER.parse(setup["layer"])) if "layer" in setup else None
+        fields["steer"] = Steer(setup["steer"], setup["against"], layer, STRENGTH.parse(setup.get("strength", "1")))
+    experiment, inquiry = opening_experiment(model, **fields), Inquiry()
+    if setup.get("corrupt"):
+        inquiry = Inquiry(clean=experiment.prompt, corrupt=setup["corrupt"], after=model.answer_opening)
+    workbench.session.adopt(experiment, inquiry)
+    for state in workbench.tracing.maps.values():
+        state.chosen = None
     workbench.session.before = None
 
     lab.place_cursor(int(setup["cursor"]) if "cursor" in setup else None)

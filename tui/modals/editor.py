@@ -12,8 +12,6 @@ from ..text import visible
 from .dialog import Dialog
 from .text_boxes import TextBox
 
-SHORT_TEXT = 80  # characters. As in a form, typing replaces such a text
-
 
 class Question(Dialog):
     """A dialog with a line of advice, which gives way to the reason for a refusal."""
@@ -22,20 +20,27 @@ class Question(Dialog):
 
     def __init__(self, advice: str) -> None:
         super().__init__()
-        self._advice = advice
+        self.advice = advice
         self.note = Static(id="note", markup=False)
         self.advise()
 
     def advise(self, text: str = "", is_refusal: bool = False) -> None:
-        self.note.update(visible((text or self._advice)[:400]))
+        self.note.update(visible((text or self.advice)[:400]))
         self.note.set_class(is_refusal, "refusal", update=self.is_mounted)
-        self.note.display = bool(text or self._advice)
+        self.note.display = bool(text or self.advice)
+
+    def refuse(self, reason: str) -> None:
+        self.advise(reason, is_refusal=True)
+
+    def on_text_area_changed(self) -> None:
+        if self.note.has_class("refusal"):
+            self.advise()
 
     def submit(self, accept: Callable[[], object]) -> None:
         try:
             accept()
         except LabError as error:
-            self.advise(str(error), is_refusal=True)
+            self.refuse(str(error))
         else:
             self.action_close()
 
@@ -55,7 +60,7 @@ class Editor(Question):
     ) -> None:
         super().__init__(advice)
         self._title, self._accept, self._multiline = title, accept, multiline
-        self.text_box = TextBox(text, multiline, lambda reason: self.advise(reason, is_refusal=True))
+        self.text_box = TextBox(text, multiline, self.refuse)
         self.set_class(multiline, "wide", update=False)
 
     def hints(self) -> dict[str, str]:
@@ -66,22 +71,13 @@ class Editor(Question):
         yield self.box(self._title, self.hints(), self.text_box, self.note)
 
     def on_mount(self) -> None:
-        """A list that ends in a comma is there to be added to."""
-        text = self.text_box.text
-        self.text_box.move_cursor(self.text_box.document.end)
-        if len(text) <= SHORT_TEXT and "\n" not in text and not text.endswith(", "):
-            self.text_box.select_all()
-
-    def on_text_area_changed(self) -> None:
-        if self.note.has_class("refusal"):
-            self.advise()
+        self.text_box.select_if_short()
 
     def action_accept(self) -> None:
         self.submit(lambda: self._accept(self.text_box.exact_text))
 
     def action_new_line(self) -> None:
-        if self._multiline:
-            self.text_box.replace("\n", *self.text_box.selection, maintain_selection_offset=False)
+        self.text_box.new_line()
 
     def action_clear(self) -> None:
         self.text_box.show("")

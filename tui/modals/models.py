@@ -27,7 +27,9 @@ def session_chooser(workbench: Workbench) -> Chooser:
     session = workbench.session
 
     def reopen(stored: saved.Stored) -> None:
-        session.with_model(stored.address, lambda model: workbench.open_in_lab(session.rebuild(stored, model)))
+        session.with_model(
+            stored.address, lambda model: workbench.open_in_lab(session.rebuild(stored, model), stored.inquiry)
+        )
 
     options = [
         Option(excerpt(stored.fields["prompt"]), partial(reopen, stored), public_name(stored.fields["model"]))

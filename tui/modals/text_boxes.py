@@ -13,6 +13,7 @@ from ..text import visible
 FIRST_STAND_IN = 0xF0000  # a plane of code points that are for private use
 STAND_IN = re.compile("[\U000f0000-\U0010ffff]")
 LONGEST_LINE = 4000
+SHORT_TEXT = 80  # characters
 
 
 class LineBox(Input):
@@ -43,6 +44,16 @@ class TextBox(TextArea):
     def show(self, text: str) -> None:
         """In place of all that is there. It can be undone."""
         self.move_cursor(self.replace(self._tamed(text), (0, 0), self.document.end).end_location)
+
+    def select_if_short(self) -> None:
+        """Then typing replaces it. A list that ends in a comma is there to be added to."""
+        self.move_cursor(self.document.end)
+        if len(self.text) <= SHORT_TEXT and "\n" not in self.text and not self.text.endswith(", "):
+            self.select_all()
+
+    def new_line(self) -> None:
+        if self._multiline:
+            self.replace("\n", *self.selection, maintain_selection_offset=False)
 
     def _tamed(self, text: str) -> str:
         for character in set(text) - {"\n", "\t", *self._stand_ins}:

@@ -5,7 +5,9 @@ import os
 import shlex
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
+from ...engine.analysis.targets import Target, spelling
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
 from ...engine.generation.run import Run
@@ -14,19 +16,26 @@ from ...engine.sampling.settings import Sampler
 from ...engine.transformer.sites import site_names
 from ..parsing import flag_of
 
+Word = str | Model | Path
+
 
 class Command:
-    def __init__(self, *words: str | Model) -> None:
+    def __init__(self, *words: Word) -> None:
         """The words after `llmlab`."""
         self.words = words
 
-    def adding(self, *words: str | Model) -> "Command":
+    def adding(self, *words: Word) -> "Command":
         return Command(*self.words, *words)
 
     def text(self, public: bool = False) -> str:
-        """A `public` one names its models without their paths."""
-        words = (word if isinstance(word, str) else word.name if public else str(word.address) for word in self.words)
-        return " ".join(["llmlab", *map(_quoted, words)])
+        """A `public` one names its models and files without their paths."""
+
+        def spelt(word: Word) -> str:
+            if isinstance(word, str):
+                return word
+            return word.name if public else str(word.address if isinstance(word, Model) else word)
+
+        return " ".join(["llmlab", *(_quoted(spelt(word)) for word in self.words)])
 
 
 def command_for(experiment: Experiment, name: str = "generate") -> Command:
@@ -34,29 +43,49 @@ def command_for(experiment: Experiment, name: str = "generate") -> Command:
     forced = ",".join(f"{step}:{token}" for step, token in experiment.forced)
     writing = _flags({"force": forced, "max_tokens": experiment.max_tokens})
     sampling = sampler_flags(experiment.sampler, experiment.seed)
-    return Command(name, *_subject(experiment), *sampling, *_edits(experiment), *writing, *_framing(experiment))
+    return Command(
+        name,
+        *subject_words(experiment.model, experiment.prompt),
+        *sampling,
+        *_edits(experiment),
+        *writing,
+        *framing_flags(experiment),
+    )
 
 
-def command_at(name: str, run: Run, position: int) -> Command:
+def command_at(name: str, run: Run, position: int, pin: Target | None = None) -> Command:
     """`heads` or `lens`, for the token at this position. It names texts if they give the same tokens, and else ids."""
     experiment, model = run.experiment, run.experiment.model
-    *before, token = tokens = (run.prompt_ids + run.ids)[: position + 1]
+    *before, token = (run.prompt_ids + run.ids)[: position + 1]
+    target = pin or Target(token)
+    tokens, versus = (*before, target.token), None if target.versus is None else spelling(model, target.versus)
     after = model.decode(tokens[len(run.prompt_ids) : -1], run.prompt_ids)
     place = ["--ids", ",".join(map(str, tokens))]
     with suppress(LabError):
         is_same_text = model.read(experiment.prompt, replace(experiment.framing, after=after)).ids == tuple(before)
-        if is_same_text and model.token_spelt(target := model.label(token)) == token and _is_plain(after, target):
-            place = _flags({"after": after, "target": target})
-    return Command(name, *_subject(experiment), *place, *_edits(experiment), *_framing(experiment))
+        if is_same_text:
+            place = text_flags(after=after, target=spelling(model, target.token))
+    place += text_flags(versus=versus)
+    return Command(
+        name,
+        *subject_words(experiment.model, experiment.prompt),
+        *place,
+        *_edits(experiment),
+        *framing_flags(experiment),
+    )
 
 
 def sampler_flags(sampler: Sampler, seed: int) -> list[str]:
     return _flags({**sampler.changes(), "seed": seed})
 
 
-def _subject(experiment: Experiment) -> list[str | Model]:
-    flag, prompt = _text_flag("--prompt", experiment.prompt)
-    return [experiment.model, prompt] if flag == "--prompt" else [experiment.model, flag, prompt]
+def subject_words(model: Model, prompt: str) -> list[str | Model]:
+    flag, text = _text_flag("--prompt", prompt)
+    return [model, text] if flag == "--prompt" else [model, flag, text]
+
+
+def text_flags(**texts: str | None) -> list[str]:
+    return [word for name, text in texts.items() if text for word in _text_flag(flag_of(name), text)]
 
 
 def _edits(experiment: Experiment) -> list[str]:
@@ -64,6 +93,10 @@ def _edits(experiment: Experiment) -> list[str]:
     words = _flags({"off": off, "ablate": "mean" if experiment.ablate == "mean" else "", "hide": hide})
     for patch in experiment.patch:
         words += ["--patch", str(patch.site), *_text_flag("--from", patch.source)]
+        if any(each.after for each in experiment.patch):
+            words += _text_flag("--from-after", patch.after)
+        if any(each.at is not None for each in experiment.patch):
+            words += ["--from-at", str((patch.site.positions or [0])[0] if patch.at is None else patch.at)]
     if (steer := experiment.steer) and (steered := experiment.edits.steered):
         for flag, texts in (("--steer", steer.towards), ("--against", steer.against)):
             words += [word for text in texts for word in _text_flag(flag, text)]
@@ -71,7 +104,7 @@ def _edits(experiment: Experiment) -> list[str]:
     return words
 
 
-def _framing(experiment: Experiment) -> list[str]:
+def framing_flags(experiment: Experiment) -> list[str]:
     model = experiment.model
     words = _flags({"date": experiment.date, "fingerprint": "" if model.address.is_bundled else model.fingerprint})
     if experiment.chat:

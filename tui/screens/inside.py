@@ -55,7 +55,11 @@ class InsideScreen(ChangingTab):
         super().choose(pane)
 
     def arrangement(self, height: int) -> dict[str, bool]:
-        return {f"shows-{self._detail}": True, "short": height < 20}
+        return {
+            f"shows-{self._detail}": True,
+            "short": height < 20,
+            "beside-terms": self._detail == "terms",
+        }
 
     def update_state(self) -> None:
         self.inside.update()

@@ -21,6 +21,7 @@ from ..text import clip
 from ..widgets.bars import Bars
 from ..widgets.counts import Counts
 from ..widgets.each_head import EachHead
+from ..widgets.edits import Edits
 from ..widgets.gaze import Gaze
 from ..widgets.heads import HeadMap, Switches
 from ..widgets.knobs import Knobs
@@ -36,9 +37,19 @@ from .lab_changes import ChangingTab
 PLAY_FRAMES = 7  # about half a second
 WALK_SECONDS = 0.7
 ZOOMS = ("matrix", "tokens", "each")  # these take the place of all panes but the stream
-SIDE = ("heads", "map", "lens", "knobs", "presets")
+SIDE = ("heads", "map", "lens", "knobs", "edits", "presets")
 HINTS = {"r": "again", "left right": "step", "t T": "heat", "1 2 3 4": "heads", "e": "prompt", "m": "model"}
-HINTS |= {"I": "inside", "tab": "next pane", "n": "example", "u": "undo", "j": "jump", "E": "export", "[ ]": "screens"}
+HINTS |= {
+    "I": "inside",
+    "D": "edits",
+    "F": "pin",
+    "tab": "next pane",
+    "n": "example",
+    "u": "undo",
+    "j": "jump",
+    "E": "export",
+    "[ ]": "screens",
+}
 
 
 class LabScreen(ChangingTab):
@@ -50,12 +61,13 @@ class LabScreen(ChangingTab):
 
     def __init__(self, workbench: Workbench) -> None:
         lab = self.lab = workbench.lab
-        self._stream = Stream(lab)
+        self._stream, self._bars, self._edits = Stream(lab), Bars(lab), Edits(lab)
         others = (Strips, Counts, Gaze, Matrix, Tokens, EachHead, Switches, HeadMap, Lens)
         super().__init__(
             workbench,
-            Bars(lab),
+            self._bars,
             self._stream,
+            self._edits,
             *(pane(lab) for pane in others),
             Knobs(workbench.session),
             Presets("presets", workbench.session),
@@ -78,6 +90,7 @@ class LabScreen(ChangingTab):
             "bars",
             self._heads_pane,
             "knobs",
+            *(["edits"] if self.chosen == "edits" or self.lab.edits.has_more_than_heads else []),
             "lens",
             "stream",
             "strips",
@@ -99,9 +112,10 @@ class LabScreen(ChangingTab):
         is_short = compact and height < 20
         needs_strips = bool({self.chosen, spotlight} & {"strips", "counts"})
         return {
-            f"in-{self.chosen}": self.chosen in (*ZOOMS, "map", "lens", "knobs", "stream"),
-            "zoomed": self.chosen in ZOOMS,
-            "tall-side": compact and self.chosen in ("map", "lens", "knobs"),
+            f"in-{self.chosen}": self.chosen in (*ZOOMS, "map", "lens", "knobs", "edits", "stream"),
+            "zoomed": self.chosen == "matrix" or (compact and self.chosen in ZOOMS),
+            "tall-side": compact and self.chosen in ("map", "lens", "knobs", "edits"),
+            "has-edits": self.lab.edits.has_more_than_heads,
             "no-heads": not model.heads,
             "many-heads": len(model.heads) > FEW_HEADS,
             "long-texts": model.unit == "token",
@@ -201,6 +215,23 @@ class LabScreen(ChangingTab):
 
     def action_focus_span(self) -> None:
         self.lab.choices.other_focus = not self.lab.choices.other_focus
+
+    def action_pin(self) -> None:
+        from ..modals.pinning import pin_form
+
+        view = self.lab.view
+        before = view.label(view.position - 1) if view.run.steps else ""
+        self.app.push_screen(
+            pin_form(self.session, self._bars.chosen_token, view.choices.candidate is not None, before)
+        )
+
+    def action_add_edit(self, kind: str) -> None:
+        needs_transformer(self.session.model, "layers")
+        self.chosen = "edits"
+        self._edits.open_form(kind)
+
+    def action_remove(self) -> None:
+        self.app.say("That removes the chosen edit. D lists the edits.")
 
     # Export
 

@@ -86,7 +86,7 @@ class ChangingTab(SamplingTab):
             lab.switch_head(lab.choices.rows[index])
 
     def action_all_on(self) -> None:
-        self.session.adopt(self.session.experiment.unedited())
+        self.workbench.lab.edits.clear()
 
     def action_layer(self) -> None:
         model, off = needs_transformer(self.session.model, "heads"), self.session.experiment.off

@@ -23,6 +23,8 @@ SLOTS = (
     "answer",
     "scores",
     "map",
+    "positions",
+    "heads",
     "page",
     "beside",
 )

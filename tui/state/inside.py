@@ -85,7 +85,7 @@ class Inside:
         self.kind, self.key = "attn", None
 
     def switch(self, site: Head | Site) -> None:
-        self.session.change(off=self.session.experiment.off ^ {site})
+        self.lab.edits.switch_site(site)
 
     def update(self) -> None:
         view, model = self.lab.update(), self.session.model

@@ -3,6 +3,7 @@
 from ...engine.generation.run import Run
 from ...engine.models.prediction import shared_length
 from ...engine.transformer.config import Head
+from .edits import EditList
 from .lab_lookups import MOST_ROWS, Lookups
 from .lab_view import FEW_HEADS, Choices, View
 from .session import Session
@@ -11,6 +12,7 @@ from .session import Session
 class Lab:
     def __init__(self, session: Session) -> None:
         self.session, self.choices = session, Choices()
+        self.edits = EditList(session)
         self.choices.suit(session.model)
         self.panes: set[str] = set()  # those in view. Only what they show is computed
         self.lesson_needs_map = False
@@ -34,7 +36,8 @@ class Lab:
 
     def _plain_view(self) -> View:
         session = self.session
-        return View(session.run, session.before, self.choices, session.experiment.off, session.writing)
+        pin = session.inquiry.pinned(session.run.experiment.model)
+        return View(session.run, session.before, self.choices, session.experiment.off, session.writing, pin)
 
     def _follow_subject(self, view: View) -> None:
         choices, model = self.choices, view.model
@@ -80,7 +83,7 @@ class Lab:
 
     def switch_head(self, head: Head) -> None:
         self.choices.head = head
-        self.session.change(off=self.session.experiment.off ^ {head})
+        self.edits.switch_site(head)
 
     def start_long_sweep(self) -> None:
         self._lookups.allow_long_sweep(self.view)

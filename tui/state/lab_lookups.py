@@ -5,9 +5,10 @@ from functools import partial
 
 from ...engine.analysis import closeups
 from ...engine.analysis.heads import ablation_effects, pattern_scores
-from ...engine.analysis.inside import LensRow, Target
+from ...engine.analysis.inside import LensRow
 from ...engine.analysis.scoring import Scores, scoring
 from ...engine.analysis.sweep import sweep_products
+from ...engine.analysis.targets import Target
 from ...engine.arrays import Floats
 from ...engine.generation.batch import Answer, answer_together
 from ...engine.generation.experiment import Experiment
@@ -27,8 +28,10 @@ BLOCK = 192  # positions whose attention is fetched together
 MOST_ROWS = 8
 
 
-def _changes(model: TransformerModel, context: Context, token: int, by_mean: bool) -> Generator[Floats, None, Floats]:
-    sweeping = ablation_effects(model, context, Target(token), by_mean)
+def _changes(
+    model: TransformerModel, context: Context, target: Target, by_mean: bool
+) -> Generator[Floats, None, Floats]:
+    sweeping = ablation_effects(model, context, target, by_mean)
     result = yield from reporting(sweeping, lambda sweep: sweep.ablated - sweep.baseline)
     return result.ablated - result.baseline
 
@@ -62,8 +65,8 @@ class Lookups:
             return list(model.heads)
         if not view.run.steps:
             return []
-        context, token = closeups.context_at(view.run, view.start), view.run.ids[0]
-        effects = self._worth_seeing.want(context, partial(closeups.direct_at, model, context, token), self._patience)
+        context, target = closeups.context_at(view.run, view.start), Target(view.run.ids[0])
+        effects = self._worth_seeing.want(context, partial(closeups.direct_at, model, context, target), self._patience)
         return [] if effects is None else closeups.strongest_heads(effects, MOST_ROWS)
 
     def fill(self, view: View, panes: Collection[str]) -> None:
@@ -88,9 +91,9 @@ class Lookups:
             self._look_inside(self.model, view, context, panes)
 
     def _look_inside(self, model: TransformerModel, view: View, context: Context, panes: Collection[str]) -> None:
-        token, choices = view.tokens[view.position], view.choices
+        target, choices = view.target, view.choices
         if "lens" in panes:
-            self._lens.want((context, token), partial(closeups.lens_at, model, context, token), self._patience)
+            self._lens.want((context, target), partial(closeups.lens_at, model, context, target), self._patience)
             view.lens, view.lens_is_stale = self._lens.value, not self._lens.fresh
         block = view.position // BLOCK
         text = closeups.context_at(view.run, min((block + 2) * BLOCK, len(view.tokens) - 1))
@@ -102,7 +105,7 @@ class Lookups:
         else:
             self._each.stop()
         if "map" in panes:
-            view.head_values = self._head_values(model, view, token)
+            view.head_values = self._head_values(model, view, target)
         else:
             self._effects.stop()
 
@@ -111,7 +114,7 @@ class Lookups:
         answers = self._each.want(tuple(experiments), partial(answer_together, experiments), 4 * self._patience)
         return None if answers is None else list(zip([None, *heads], answers, strict=True))
 
-    def _head_values(self, model: TransformerModel, view: View, token: int) -> Floats | None:
+    def _head_values(self, model: TransformerModel, view: View, target: Target) -> Floats | None:
         kind = view.choices.map
         if kind in ("induction", "previous"):
             self._effects.stop()
@@ -126,7 +129,7 @@ class Lookups:
             self._effects.stop()
             view.map_awaits_start = True
             return None
-        direct = partial(closeups.direct_at, model, context, token)
-        start = direct if kind == "direct" else partial(_changes, model, context, token, by_mean)
-        values = self._effects.want((kind, context, token, by_mean), start, self._patience)
+        direct = partial(closeups.direct_at, model, context, target)
+        start = direct if kind == "direct" else partial(_changes, model, context, target, by_mean)
+        values = self._effects.want((kind, context, target, by_mean), start, self._patience)
         return self._effects.progress if values is None and kind == "ablation" else values

@@ -7,6 +7,7 @@ from ...engine.analysis.attention import looks_at
 from ...engine.analysis.closeups import AttentionRows, Intact
 from ...engine.analysis.inside import LensRow
 from ...engine.analysis.scoring import Scores
+from ...engine.analysis.targets import Target
 from ...engine.arrays import Floats, Tokens
 from ...engine.generation.batch import Answer
 from ...engine.generation.run import Run, Step
@@ -45,6 +46,7 @@ class View:
     choices: Choices
     off: frozenset[Head | Site]
     writing: bool
+    pin: Target | None
     step: Step | None = None  # at the cursor
     step_is_stale: bool = False
     intact: Intact | None = None
@@ -85,6 +87,11 @@ class View:
     @property
     def in_prompt(self) -> bool:
         return self.position < self.start
+
+    @property
+    def target(self) -> Target:
+        """What the lens and the head map follow."""
+        return self.pin or Target(self.tokens[self.position])
 
     @property
     def focus(self) -> Focus:

@@ -15,6 +15,7 @@ from ...engine.files import OWNER_ONLY, read_json, write_atomically
 from ...engine.generation.experiment import Experiment
 from ...engine.models.addresses import Address, resolve
 from ...engine.models.model import Model
+from .inquiry import Inquiry
 
 VERSION = 2  # version 1 has fewer fields, and is read as it is
 KEPT = 20
@@ -27,10 +28,12 @@ class Stored:
 
     fields: Fields
     fingerprint: str | None
+    inquiry: Inquiry
 
     @classmethod
-    def of(cls, experiment: Experiment) -> "Stored":
-        return cls(experiment.to_dict() | {"model": str(experiment.model.address)}, experiment.model.fingerprint)
+    def of(cls, experiment: Experiment, inquiry: Inquiry) -> "Stored":
+        model = experiment.model
+        return cls(experiment.to_dict() | {"model": str(model.address)}, model.fingerprint, inquiry)
 
     @property
     def address(self) -> Address:
@@ -67,7 +70,7 @@ def read(path: Path) -> tuple[Stored, Fields]:
     """The experiment, and the fields of the view."""
     match state := read_json(path):
         case {"version": 1 | 2, "experiment": {"model": str(), "prompt": str()} as fields, "view": dict(view)}:
-            return Stored(dict(fields), state.get("fingerprint")), view
+            return Stored(dict(fields), state.get("fingerprint"), Inquiry.from_dict(state.get("inquiry", {}))), view
     raise LabError(f"{path} is damaged, or from a newer llmlab.")
 
 
@@ -93,13 +96,13 @@ class SessionFile:
         self.path = resumed or new_session_file()
         self._holds = _stored_in(self.path)
 
-    def save(self, experiment: Experiment, view: Fields) -> None:
+    def save(self, stored: Stored, view: Fields) -> None:
         if _stored_in(self.path) != self._holds:  # another copy resumed the same session, and has changed it
             self.path = new_session_file()
         with suppress(OSError):  # if this fails, so does the writing, with a message
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        stored = Stored.of(experiment)
-        state = {"version": VERSION, "experiment": stored.fields, "fingerprint": stored.fingerprint, "view": view}
+        state = {"version": VERSION, "experiment": stored.fields, "fingerprint": stored.fingerprint}
+        state |= {"inquiry": stored.inquiry.to_dict(), "view": view}
         write_atomically(self.path, json.dumps(state).encode(), OWNER_ONLY)
         self._holds = _stored_in(self.path)
 

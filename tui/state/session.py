@@ -17,6 +17,7 @@ from ...engine.sampling.settings import Sampler
 from ..wording import remarks_on
 from .compute import Receiver
 from .frontend import Frontend
+from .inquiry import Inquiry
 from .saved import Stored
 
 UNDO_DEPTH = 200
@@ -43,9 +44,9 @@ def _writing(experiment: Experiment) -> Generator[Run, None, Run]:
 
 
 class Session:
-    def __init__(self, frontend: Frontend, experiment: Experiment) -> None:
+    def __init__(self, frontend: Frontend, experiment: Experiment, inquiry: Inquiry) -> None:
         self.frontend = frontend
-        self.experiment = experiment
+        self.experiment, self.inquiry = experiment, inquiry
         self.run = Run(experiment)  # it may lag behind the experiment for a moment
         self.before: Run | None = None  # the last finished run of the same prompt
         self.on_change: Callable[[], object] = tuple
@@ -63,6 +64,10 @@ class Session:
     def writing(self) -> bool:
         return self.frontend.compute.busy_with("answer")
 
+    @property
+    def stored(self) -> Stored:
+        return Stored.of(self.experiment, self.inquiry)
+
     def change(self, **fields: Any) -> None:
         self.adopt(self.experiment.having(**fields))
 
@@ -73,15 +78,27 @@ class Session:
         if len(self._past) > count:
             self._past.pop()
 
-    def adopt(self, experiment: Experiment) -> None:
+    def inquire(self, **fields: Any) -> None:
+        self.adopt(self.experiment, self.inquiry.having(**fields))
+
+    def adopt(self, experiment: Experiment, inquiry: Inquiry | None = None) -> None:
+        inquiry = inquiry or self.inquiry
         if experiment != self.experiment:
             if self._stopped and experiment.max_tokens == self._stopped[0]:  # a stop ends one answer only
                 experiment = experiment.having(max_tokens=self._stopped[1])
             experiment.check_edits_can_act()
             self._stopped = None
-            self._past.append(Stored.of(self.experiment))
-            self._future.clear()
+        elif inquiry == self.inquiry:
+            return
+        self._past.append(self.stored)
+        self._future.clear()
+        self._take(experiment, inquiry)
+
+    def _take(self, experiment: Experiment, inquiry: Inquiry) -> None:
+        self.inquiry = inquiry
+        if experiment != self.experiment:
             self._start(experiment, patience_with(experiment.model))
+        self.on_change()
 
     def stop_at(self, tokens: int) -> None:
         """Stopping lowers the limit, so the experiment still says exactly what is on screen."""
@@ -125,8 +142,8 @@ class Session:
         def arrive(model: Model) -> None:
             if take_entry():
                 experiment = self.rebuild(stored, model)
-                trail.append(Stored.of(self.experiment))
-                self._start(experiment, patience_with(model))
+                trail.append(self.stored)
+                self._take(experiment, stored.inquiry)
 
         def skip(error: Exception) -> None:
             take_entry()
@@ -176,7 +193,7 @@ class Session:
         if old.prompt in model.examples or (model.unit == now.unit == "token" and old.prompt not in now.examples):
             with suppress(LabError):  # too long for this model
                 experiment = experiment.having(prompt=old.prompt)
-        self.adopt(experiment)
+        self.adopt(experiment, Inquiry())
 
     def checkpoint_away(self, by: int) -> int:
         """The step of an earlier or a later checkpoint of the model."""
@@ -212,7 +229,6 @@ class Session:
         if experiment.encoded.remark and (experiment is was or experiment.encoded != was.encoded):
             self._remark(experiment.encoded.remark)
         self.frontend.compute.submit("answer", _writing(experiment), self._show, self._show, self._failed, patience)
-        self.on_change()
 
     def _show(self, run: Run) -> None:
         # While a new run only retraces the one on screen, keep that: the text should not blink.

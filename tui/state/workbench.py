@@ -10,6 +10,7 @@ from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
 from . import saved
 from .frontend import Frontend
+from .inquiry import Inquiry
 from .lab import Lab
 from .session import Session
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .bench import Bench
     from .inside import Inside
     from .studies import Studies
+    from .tracing import Tracing
     from .trainings import Trainings
 
 SAVE_SECONDS = 1.0
@@ -33,12 +35,13 @@ class Opening:
     lesson: "Lesson | None" = None
     is_usual: bool = True  # nothing in it is the user's own, so there is nothing to save yet
     resumed: Path | None = None  # the session's file
+    inquiry: Inquiry = field(default_factory=Inquiry)
 
 
 class Workbench:
     def __init__(self, opening: Opening, frontend: Frontend, theme: str) -> None:
         self.frontend = frontend
-        self.session = Session(frontend, opening.experiment)
+        self.session = Session(frontend, opening.experiment, opening.inquiry)
         self.lab = Lab(self.session)
         self.tutor: Tutor | None = None  # while a lesson is being taken
         self.screen, self.theme = "Lab", theme
@@ -73,6 +76,12 @@ class Workbench:
         return Studies(self.session)
 
     @cached_property
+    def tracing(self) -> "Tracing":
+        from .tracing import Tracing
+
+        return Tracing(self.session)
+
+    @cached_property
     def trainings(self) -> "Trainings":
         from .trainings import Trainings
 
@@ -82,8 +91,8 @@ class Workbench:
     def is_training(self) -> bool:
         return "trainings" in vars(self) and self.trainings.live is not None and self.trainings.live.running
 
-    def open_in_lab(self, experiment: Experiment) -> None:
-        self.session.adopt(experiment)
+    def open_in_lab(self, experiment: Experiment, inquiry: Inquiry | None = None) -> None:
+        self.session.adopt(experiment, inquiry)
         self.frontend.show("Lab", "bars")
 
     # Earlier prompts
@@ -111,7 +120,7 @@ class Workbench:
         self._is_unsaved = False
         view = {"screen": self.screen, "cursor": self.lab.choices.cursor, "theme": self.theme, "prompts": self._prompts}
         try:
-            self._file.save(self.session.experiment, view)
+            self._file.save(self.session.stored, view)
         except LabError as error:
             if self._can_save:
                 self._can_save = False

@@ -20,8 +20,8 @@ PLAIN_PEN = ("", "39", "49")
 # Beyond Latin, Cyrillic and the signs drawn here, terminals disagree on how wide a character is.
 DOUBTFUL = re.compile("[^\x20-\u02ff\u0370-\u0482\u2010-\u2027\u2190-\u22ff\u2500-\u25fc]")
 ASCII = str.maketrans(
-    "╭╮╰╯┏┓┗┛└┤┬┼├─━╌╸╺│┃┊▏▎▍▌▋▊▉█▁▂▃▄▅▆▇░▒▓·●○▸▲▾↑↓←→↵×…−≡∅◌‹›≈✓✗┌√÷■\xa0",
-    "+++++++++++++-=-==|#:   ||###_..--=#:+*.*o>^v^v<>$x~-E0o<>~vx+V/# ",
+    "╭╮╰╯┏┓┗┛└┤┬┼├─━╌╸╺│┃┊▏▎▍▌▋▊▉█▁▂▃▄▅▆▇░▒▓·●○▸▲▾↑↓←→↵×…−≡∅◌‹›≈✓✗┌√÷■◆◇±\xa0",
+    "+++++++++++++-=-==|#:   ||###_..--=#:+*.*o>^v^v<>$x~-E0o<>~vx+V/#*o~ ",
 )
 # The last line of defence, should a widget ever be given text that has not been through `visible`.
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
@@ -42,7 +42,8 @@ def _colour_code(colour: Color | None, system: ColorSystem | None, foreground: b
 def _pen(style: Style | None, system: ColorSystem | None) -> Pen:
     if style is None:
         return PLAIN_PEN
-    attributes = ";".join(code for code, on in (("1", style.bold), ("4", style.underline), ("7", style.reverse)) if on)
+    switches = {"1": style.bold, "4": style.underline, "7": style.reverse, "9": style.strike}
+    attributes = ";".join(code for code, is_on in switches.items() if is_on)
     return attributes, _colour_code(style.color, system, True), _colour_code(style.bgcolor, system, False)
 
 

@@ -1,7 +1,9 @@
 """The bars: from logits to probabilities to the draw, for the step at the cursor."""
 
 from functools import partial
+from itertools import pairwise
 
+from ...engine.analysis.targets import Target
 from ...engine.errors import LabError
 from ...engine.generation.run import Candidate, Step
 from ...engine.sampling.ranking import rank_of, ranked
@@ -33,11 +35,26 @@ class Bars(LabPane):
         return rank_of(step.logits, step.id) - 1 if chosen is None else min(chosen, step.rest([])[0] - 1)
 
     def _ranks(self, step: Step, height: int) -> list[int]:
-        """Those on show. If the token that was taken lies further down, it gets the last line."""
-        room, taken = max(height - OTHER_ROWS, 1), rank_of(step.logits, step.id) - 1
+        """Those on show. The token that was taken and the pinned ones get the last lines, if they lie further down."""
+        room, possible = max(height - OTHER_ROWS, 1), step.rest([])[0]
         first = 0 if self.view.choices.candidate is None else self._scrolled
-        ranks = list(range(first, min(first + room, step.rest([])[0])))
-        return [*ranks[: room - 1], taken] if not ranks or taken > ranks[-1] else ranks
+        kept = [rank_of(step.logits, token) - 1 for token in (*self._pinned, step.id)]
+        kept = list(dict.fromkeys(rank for rank in kept if rank < possible))[:room]
+        if self.view.choices.candidate is not None:
+            kept = list(dict.fromkeys([self._chosen_rank(step), *(rank for rank in kept if rank >= first)]))[:room]
+        leaders = [rank for rank in range(first, min(first + room, possible)) if rank not in kept]
+        return sorted(kept + leaders[: room - len(kept)])
+
+    @property
+    def _pinned(self) -> dict[int, str]:
+        """Each with its mark."""
+        pin = self.view.pin
+        marks = {pin.token: "◆", pin.versus: "◇"} if pin else {}
+        return {token: mark for token, mark in marks.items() if token is not None}
+
+    @property
+    def chosen_token(self) -> int | None:
+        return self._chosen(self.view.step).id if self.view.step else None
 
     def action_down(self, by: int) -> None:
         if not (step := self.view.step):
@@ -47,11 +64,11 @@ class Bars(LabPane):
         if choices.candidate is None:
             self._scrolled = 0
         line = ranks.index(chosen) + by if chosen in ranks else 0
-        is_set_apart = len(ranks) > 1 and ranks[-1] != ranks[-2] + 1
+        gap = next((above for above, below in pairwise(ranks) if below != above + 1), None)
         if line in range(len(ranks)):
             choices.candidate = ranks[line]
-        elif is_set_apart and by > 0:  # past the token taken come the leaders that were not on show
-            self._scrolled = choices.candidate = ranks[-2] + 1
+        elif gap is not None and by > 0:  # past those that are set apart come the leaders that were not on show
+            self._scrolled = choices.candidate = gap + 1
         elif (rank := clamp(chosen + by, 0, step.rest([])[0] - 1)) != chosen:
             self._scrolled, choices.candidate = max(self._scrolled + by, 0), rank
 
@@ -131,11 +148,8 @@ class Bars(LabPane):
             "model": (percent(candidate.p_model), "soft"),
             "final": ("-", "faint") if is_cut else (percent(candidate.p_final), "bold" if is_taken else ""),
         }
-        row = [
-            Span(
-                left(f"{'▸' if is_taken else ' '} {token_text(candidate.text)}", names), "bold mark" if is_taken else ""
-            )
-        ]
+        ink, pin = "bold mark" if is_taken else "", Span(self._pinned.get(candidate.id, " "), "good")
+        row = [Span("▸" if is_taken else " ", ink), pin, Span(left(token_text(candidate.text), names - 2), ink)]
         row += [Span(figures[heading][0].rjust(FIGURE_WIDTH), figures[heading][1]) for heading in headings]
         ghost = candidate.p_model if intact is None else intact
         if is_cut:
@@ -150,8 +164,10 @@ class Bars(LabPane):
     def _readout(self, step: Step) -> Label:
         view, chosen = self.view, self._chosen(step)
         name, model, final = quoted(chosen.text), percent(chosen.p_model), percent(chosen.p_final)
-        if view.choices.candidate is not None and chosen.id != step.id and not view.in_prompt:
+        if view.choices.candidate is not None and chosen.id not in (step.id, *self._pinned) and not view.in_prompt:
             return f"Enter forces {name}; the text goes on from it.", f"Enter forces {name}."
+        if view.pin:
+            return self._pin_readout(step, view.pin)
         if view.intact:
             nats = f"{view.intact.divergence:.3f}"
             return f"KL divergence from the intact model: {nats} nats.", f"KL from the intact model: {nats}"
@@ -160,6 +176,16 @@ class Bars(LabPane):
         if chosen.cut_by:
             return f"{name} had {model}, and {chosen.cut_by} cuts it."
         return f"{name}: {model} from the model, {final} in the draw.", f"{name}: {model} becomes {final}."
+
+    def _pin_readout(self, step: Step, pin: Target) -> Label:
+        intact = self.view.intact
+        if pin.versus is None:
+            figure = f"{percent(step.candidate(pin.token).p_model)}, rank {rank_of(step.logits, pin.token):,}"
+            was = f"; intact {percent(float(intact.probabilities[pin.token]))}" if intact else ""
+        else:
+            figure = f"{pin.measure(step.logits):+.2f}"
+            was = f"; intact {pin.measure(intact.logits):+.2f}" if intact else ""
+        return f"Pinned {self.followed_name}: {figure}{was}. F changes it.", f"◆ {self.followed_name}: {figure}{was}"
 
     def explanation(self) -> str:
         view = self.view

@@ -39,13 +39,17 @@ class EachHead(LabPane):
         if self._answers:
             self.app.workbench.open_in_lab(self._answers[min(self._line, len(self._answers) - 1)][1].experiment)
 
+    def wanted_height(self, width: int) -> int:
+        tall = max((len(self._block(*each, False, width, 4)) for each in self._answers), default=1)
+        return max(len(self._answers), 1) * tall
+
     def paint(self, width: int, height: int) -> Picture:
         if not (answers := self._answers):
             return Picture(TITLE, [[Span("working…", "dim")]])
         tall = max(height // len(answers), 1)
         shown, rows = window(len(answers), height // tall, self._line), []
         for at in shown:
-            block = self._block(*answers[at], at == self._line, width, max(tall - 1, 1))
+            block = self._block(*answers[at], at == self._line, width, tall)
             rows += [
                 choice(row, width, at == self._line and bool(row), partial(setattr, self, "_line", at))
                 for row in exactly(block, tall)

@@ -32,8 +32,8 @@ class HeadMeasure:
 MEASURES = {
     "share": HeadMeasure("share on {focus}", "the share of its attention that goes to {focus}", "{:.0%}"),
     "ablation": HeadMeasure(
-        "change in ln p if off",
-        "how the log-probability of {token} changes if it alone is switched off",
+        "change for {token} if off",
+        "how the {measure} of {token} changes if it alone is switched off",
         "{:+.2f}",
         True,
     ),
@@ -53,7 +53,8 @@ class HeadsPane(HeadRows):
         return MEASURES[self.view.choices.map]
 
     def _filled(self, text: str) -> str:
-        text = text.format(focus=self.view.focus.name, token=self.token_name)
+        measure = "log-probability" if self.view.target.versus is None else "logit"
+        text = text.format(focus=self.view.focus.name, token=self.followed_name, measure=measure)
         return f"{text}, intact model" if self._measure.is_of_intact_model and self.view.run.experiment.edits else text
 
     def _value(self, head: Head) -> float:
@@ -107,7 +108,7 @@ class HeadsPane(HeadRows):
         if self._measure.is_of_intact_model:
             command = Command("study", "induction", view.model)
         elif self._measure.is_signed:
-            command = command_at("heads", view.run, view.position).adding("--top", "0")
+            command = command_at("heads", view.run, view.position, view.pin).adding("--top", "0")
         else:
             command = command_for(view.run.experiment).adding("--attention", "--json")
         return Report.on(view.run.experiment, f"Heads · {self._filled(self._measure.title)}", finding, rows, command)

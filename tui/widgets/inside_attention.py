@@ -140,6 +140,11 @@ class Terms(HeadPane):
         terms: Floats = self.working.query * self.working.keys[self.inside.chosen_key]
         return terms
 
+    def wanted_height(self, width: int) -> int:
+        return (
+            -(-self.path.model.net.config.head_size // max(width // (TERM_WIDTH + 12), 1)) + 6 if self.is_ready else 1
+        )
+
     def picture_of(self, width: int, height: int) -> Picture:
         working, at, terms = self.working, self.inside.chosen_key, self._terms
         steps, room = self._steps(), max(height - 6, 1)
@@ -180,7 +185,7 @@ class Terms(HeadPane):
         steps = {
             "the terms add up to q·k": f"{working.products[at]:.2f}",
             f"÷ {self.divisor} gives the score": f"{working.scores[at]:.2f}",
-            f"e^(score − {largest:.2f}, the largest)": f"{powers[at]:.3f}" if working.mask[at] else "hidden",
+            f"e^(score − largest), with {largest:.2f}": f"{powers[at]:.3f}" if working.mask[at] else "hidden",
             f"÷ {powers.sum():.3f}, the sum over all keys": self.weight_at(at),
         }
         return [[Span(left(step, 36), "soft"), Span(figure.rjust(8), "mark bold")] for step, figure in steps.items()]

@@ -41,6 +41,12 @@ class LabPane(Pane):
         """Of the token at the cursor."""
         return quoted(self.view.label(self.view.position))
 
+    @property
+    def followed_name(self) -> str:
+        """Of the pinned target, or else of the token at the cursor."""
+        target, label = self.view.target, self.view.model.label
+        return quoted(label(target.token)) + ("" if target.versus is None else f" less {quoted(label(target.versus))}")
+
     def head_name(self, head: Head) -> str:
         return f"{head} (off)" if head in self.view.off else str(head)
 

@@ -90,6 +90,8 @@ class Stream(LabPane):
             inks.append("under")
         if step >= 0 and view.run.steps[step].forced:
             inks.append("tab")
+        if any(position in hidden.positions for hidden in view.run.experiment.edits.hidden):
+            inks.append("faint struck")
         return " ".join(inks)
 
     def _colour(self, position: int) -> str:

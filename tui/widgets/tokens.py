@@ -25,6 +25,9 @@ class Tokens(LabPane):
     def wheel(self, by: int) -> None:
         self.lab.go_to(self.view.position + 10 * by)
 
+    def wanted_height(self, width: int) -> int:
+        return 2 * len(self._laid_out(width))
+
     def _laid_out(self, width: int) -> list[list[Column]]:
         lines: list[list[Column]] = [[]]
         used = 0

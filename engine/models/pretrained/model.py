@@ -45,7 +45,7 @@ MARKED_UP = "The prompt is in the model's chat markup already, so the template i
 
 
 class PretrainedModel(TransformerModel):
-    unit, usual_tokens = "token", 48
+    unit, usual_tokens, joins_spaces = "token", 48, True
     reference_name = "the bundled coffee-shop story"
 
     def __init__(self, name: str, family: str, net: Transformer, text: Text) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 
 from ...errors import LabError, excerpt
-from .delimited import TITLE_ROWS, checked_rows, find_separator
+from ...tables.delimited import TITLE_ROWS, checked_rows
+from ...tables.report import Report
 from .names import ANSWER, QUESTION, name_a_pair
 from .records import Record
-from .report import Report
-from .tables import record_of
+from .tables import find_separator, record_of
 
 SETTING = re.compile(r"#(separator|html|columns|tags|deck|notetype|if matches|match scope|\w+ column)\s*:(.*)", re.I)
 SEPARATOR_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "colon": ":", "space": " "}

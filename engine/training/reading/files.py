@@ -8,13 +8,14 @@ from pathlib import Path
 from ...errors import LabError
 from ...files import read_text
 from ...models.corpus import Corpus
+from ...tables.delimited import SEPARATORS, checked_rows
+from ...tables.report import Report
 from .anki import anki_records, anki_settings
-from .delimited import SEPARATORS, checked_rows, find_separator
 from .json_records import json_records
 from .marked import marked_lines, marked_records, markers_of
-from .records import corpus_of
-from .report import Report
-from .tables import table_records
+from .names import name_a_pair
+from .records import MAX_PAIRS, corpus_of
+from .tables import find_separator, table_records
 
 MAX_ALPHABET = 8_000
 MIN_TEXT = 400
@@ -55,9 +56,10 @@ def read_corpus(path: Path, as_text: bool = False, encoding: str | None = None) 
 def _read(path: Path, as_text: bool, encoding: str | None, report: Report) -> tuple[Corpus, str]:
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS and not as_text:
-        from .workbook import workbook_rows
+        from ...tables.workbook import workbook_rows
 
-        return corpus_of(table_records(workbook_rows(path, report), report), report), "a workbook"
+        rows = workbook_rows(path, report, name_a_pair, MAX_PAIRS)
+        return corpus_of(table_records(rows, report), report), "a workbook"
     if suffix in UNREAD and not as_text:
         raise LabError(f"{suffix} files are not read. Save it as {FORMS}.")
     text = read_text(path, encoding, report.note)

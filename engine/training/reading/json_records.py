@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...errors import LabError
+from ...tables.report import Report
 from .names import ANSWER, QUESTION, name_a_pair, part_named, plain_name
 from .records import Field, Record
-from .report import Report
 
 SPEAKER_KEYS, TEXT_KEYS = ("role", "from"), ("content", "value", "text")
 

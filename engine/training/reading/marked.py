@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...errors import LabError, excerpt
+from ...tables.report import Report
 from .names import ANSWER, CONTEXT, QUESTION, part_named
 from .records import Field, Record
-from .report import Report
 
 MARKED_LINE = re.compile(r"\s*(?:\d+[.)]\s*)?([^\s:：\d]{1,11})\s*\d*\s*[:：៖]\s*(.*)")
 LEAST_MARKED = 0.1  # of the lines: prose may hold an "A:" here and there

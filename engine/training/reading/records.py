@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ...errors import LabError, excerpt
 from ...models.corpus import Corpus, Pair, tidy, tidy_question
+from ...tables.report import Report
 from .names import ANSWER, CONTEXT, QUESTION, is_loose, part_named
-from .report import Report
 
 MAX_PAIRS = 20_000
 MAX_PAIR_LENGTH = 480  # characters, markers included

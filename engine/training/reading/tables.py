@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 
 from ...errors import LabError
-from .delimited import SAMPLE_ROWS, TITLE_ROWS, Row
+from ...tables.delimited import SEPARATORS, TITLE_ROWS, Row, rows_in, separator_under_header
+from ...tables.report import Report
 from .names import ANSWER, QUESTION, name_a_pair, plain_name
 from .records import Field, Record
-from .report import Report
+
+SAMPLE_ROWS = 500
 
 
 def table_records(rows: Iterable[Row], report: Report) -> Iterator[Record]:
@@ -65,3 +67,20 @@ def _unnamed_columns(rows: list[Row], report: Report) -> tuple[list[str], int]:
     names = [""] * (max(question, answer) + 1)
     names[question], names[answer] = QUESTION, ANSWER
     return names, full[0].line
+
+
+def find_separator(lines: list[str]) -> tuple[str, bool]:
+    """The likeliest separator, and whether the text is plainly a table: it has a header, or regular rows."""
+    if separator := separator_under_header(lines, name_a_pair):
+        return separator, True
+    samples = {each: list(islice(rows_in(lines, each, Report()), SAMPLE_ROWS)) for each in SEPARATORS}
+
+    def regularity(separator: str) -> float:
+        """The share of rows with two cells. Prose has no tabs between its words, so there more cells count too."""
+        counts = [len(row.filled) for row in samples[separator]]
+        titles = next((at for at, count in enumerate(counts[:3]) if count > 1), 0)
+        regular = [count == 2 or (count > 2 and separator == "\t") for count in counts[titles:]]
+        return sum(regular) / max(len(regular), 2)
+
+    separator = max(SEPARATORS, key=regularity)
+    return separator, regularity(separator) >= (0.5 if separator == "\t" else 0.8)

@@ -9,9 +9,10 @@ from llmlab.engine import Experiment, Head, LabError, generate, load
 from llmlab.engine.analysis import variants
 from llmlab.engine.analysis.attention import MEASURES, looks_at
 from llmlab.engine.analysis.closeups import attention_rows, context_at, direct_at, intact_at, prompt_step
-from llmlab.engine.analysis.heads import ablation_effects, single_token
-from llmlab.engine.analysis.inside import Target, direct_effects, look_inside
+from llmlab.engine.analysis.heads import ablation_effects
+from llmlab.engine.analysis.inside import direct_effects, look_inside
 from llmlab.engine.analysis.scoring import divergence, scoring
+from llmlab.engine.analysis.targets import Target, single_token
 from llmlab.engine.models.model import Focus
 from llmlab.engine.models.prediction import Context
 from llmlab.engine.work import finish
@@ -57,7 +58,7 @@ def test_a_direct_effect_is_what_the_head_writes_read_at_the_real_scale():
         @ model.net.unembedding.matrix.T
     )
     assert direct_effects(intact, Target(5, 9))[1, 1] == approx(read[5] - read[9], abs=1e-4)
-    assert finish(direct_at(model, context, 5))[1, 1] == approx(read[5] - read.mean(), abs=1e-4)
+    assert finish(direct_at(model, context, Target(5)))[1, 1] == approx(read[5] - read.mean(), abs=1e-4)
 
 
 def test_the_divergence_of_two_coins():

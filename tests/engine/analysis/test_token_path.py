@@ -8,6 +8,7 @@ from safetensors import safe_open
 
 from llmlab.engine import Experiment, Head, Steer, generate, load
 from llmlab.engine.analysis.closeups import direct_at
+from llmlab.engine.analysis.targets import Target
 from llmlab.engine.analysis.token_path import active_neurons, head_working, token_path
 from llmlab.engine.arrays import softmax
 from llmlab.engine.models.prediction import Context
@@ -57,7 +58,7 @@ def test_the_pushes_add_up_to_the_logit_under_any_edits(name, edits):
 def test_heads_and_neurons_add_up_to_their_sublayers(tiny):
     path = path_of(Experiment(tiny, "what is dew"))
     heads = [finish(head_working(path, Head(1, number))).push for number in range(2)]
-    assert heads == approx(finish(direct_at(tiny, path.context, 7))[1].tolist(), abs=1e-5)
+    assert heads == approx(finish(direct_at(tiny, path.context, Target(7)))[1].tolist(), abs=1e-5)
     assert sum(heads) == approx(path.part("L1.attn").push, abs=1e-5)
     assert sum(neuron.push for neuron in active_neurons(path, 0, 64)) == approx(path.part("L0.mlp").push, abs=1e-5)
 

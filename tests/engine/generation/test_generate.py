@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from llmlab.engine import Experiment, LabError, Patch, Sampler, Steer, generate, load, stream
 from llmlab.engine.analysis.closeups import context_at, direct_at, prompt_step
+from llmlab.engine.analysis.targets import Target
 from llmlab.engine.generation import batch
 from llmlab.engine.generation.batch import answer_together
 from llmlab.engine.generation.loops import long_loop, short_loop
@@ -181,7 +182,7 @@ def test_after_any_history_a_run_equals_a_fresh_one(make, history):
         for step, other in zip(run.steps, fresh.steps, strict=True):
             assert (step.logits == other.logits).all() and (step.attention == other.attention).all()
         finish(prompt_step(run, habit))
-        finish(direct_at(experiment.model, context_at(run, len(run.prompt_ids) + habit // 3 - 1), 0))
+        finish(direct_at(experiment.model, context_at(run, len(run.prompt_ids) + habit // 3 - 1), Target(0)))
 
 
 @pytest.mark.parametrize("make", [lambda: load("tiny"), with_near_ties, lambda: load(CHECKPOINTS / "qwen3")])

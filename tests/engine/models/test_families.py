@@ -12,6 +12,7 @@ from safetensors.numpy import load_file
 from llmlab.engine import Experiment, Sampler, generate, load
 from llmlab.engine.analysis.closeups import context_at, lens_at
 from llmlab.engine.analysis.scoring import scoring
+from llmlab.engine.analysis.targets import Target
 from llmlab.engine.models.prediction import Context
 from llmlab.engine.work import finish
 from tests.support.paths import CHECKPOINTS, GPT2, PYTHIA, REFERENCE, SMOL
@@ -62,7 +63,7 @@ def test_ablated_logits(case, ablate):
 def test_scores_and_the_lens(case):
     run = generate(case.experiment.having(max_tokens=1))
     case.check(finish(scoring(case.model, Context(run.prompt_ids))).log_p, "log_p")
-    lens = finish(lens_at(case.model, context_at(run, len(run.prompt_ids)), 0))
+    lens = finish(lens_at(case.model, context_at(run, len(run.prompt_ids)), Target(0)))
     case.check([p for _, p in lens[1].top[:3]], "lens")
     assert_allclose(lens[-1].top[0][1], run.steps[0].odds.p_model, atol=case.tolerance)
 

@@ -212,7 +212,9 @@ def test_flags_that_list_things_add_up():
 def test_the_answer_so_far_is_cut_into_tokens_with_the_prompt(command, after):
     flags = [word for piece in after for word in ("--after", piece)]
     whole = as_json(command, PIECES, "the tea is", "--target", " the")
-    assert as_json(command, PIECES, "the tea", *flags, "--target", " the") == whole
+    parted = as_json(command, PIECES, "the tea", *flags, "--target", " the")
+    assert (parted["prompt"], parted["settings"]["after"]) == ("the tea", " is")
+    assert parted | {"prompt": "the tea is", "settings": whole["settings"]} == whole
     p = whole["layers"][-1]["p_target"] if command == "lens" else math.exp(whole["baseline"])
     assert p == approx(0.001847, abs=1e-6)
 

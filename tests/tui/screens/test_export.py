@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from llmlab.tui.keys import SCREENS
 from tests.support.app import LARGE, using
 from tests.support.commands import llmlab
 from tests.support.paths import CHECKPOINTS, ROOT, copy_of
@@ -55,11 +56,13 @@ async def test_nothing_is_overwritten_unasked():
 
 async def test_every_screen_has_a_table():
     async with using() as user:
-        for _ in range(4):
+        columns = []
+        for _ in SCREENS:
             await user.press("]")
             await export(user, "CSV")
-    headers = [Path(f"llmlab{n}.csv").read_text("utf-8-sig").split("\n")[0] for n in ("", "-2", "-3", "-4")]
-    assert [header.split(",")[1] for header in headers] == ["logit", "head", "text", "loss"]
+            columns.append(Path("llmlab.csv").read_text("utf-8-sig").split("\n")[0].split(",")[1])
+            Path("llmlab.csv").unlink()
+    assert columns == ["logit", "head", "text", "layer", "loss", "id"]
 
 
 async def test_the_command_is_shown_copied_and_can_be_saved():

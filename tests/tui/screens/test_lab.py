@@ -279,7 +279,7 @@ async def test_every_pane_can_be_drawn_before_the_first_token_of_a_one_token_pro
     async with using(CHECKPOINTS / "gpt2", "--prompt", "a", size=size) as user:
         user.session.abandon()
         await user.press(
-            "h g g g g g l v down i escape left right end down enter j c c w ] l ] ] down enter ] ] shift+tab down"
+            "h g g g g g l v down i escape left right end down enter j c c w ] l ] ] down enter @Lab shift+tab down"
         )
         assert "stopped" in user.screen
         await user.press("s")

@@ -133,7 +133,7 @@ async def test_long_work_waits_until_it_is_asked_for(monkeypatch):
         await user.press("g g g g")
         assert "Enter starts it" in user.words
         await user.press("enter")
-        assert "Enter starts it" not in user.words and "change in ln p" in user.words
+        assert "Enter starts it" not in user.words and "change for" in user.words
         await user.press("] ]")
         assert "Enter runs it" in user.words
         await user.press("enter")

@@ -67,7 +67,8 @@ def test_no_colour_keeps_the_cursor_and_the_switches():
 def test_an_ascii_locale_gets_ascii_frames(env):
     with app(env=env) as terminal:
         terminal.expect("+- Stream", READY, "q quit")
-        screens = ("]", "Stages"), ("]", "Measured on"), ("]", "attention of"), ("]", "Checkpoints"), ("]v", "query")
+        screens = ("]", "Stages"), ("]", "Measured on"), ("]", "attention of"), ("]", "restores")
+        screens += ("]", "Checkpoints"), ("]v", "query")
         for key, text in (*screens, ("?", "Keys of"), ("\rO", "Read the prompt"), ("\x03", "Escape closes")):
             terminal.send(key)
             terminal.expect(text)
@@ -187,7 +188,7 @@ def test_a_model_is_fetched_from_inside_the_app(hub):
     with app() as terminal:
         terminal.expect(READY, "q quit")
         terminal.send("mtest/gpt2\r")
-        terminal.expect("test/gpt2 · 2 layers × 4 heads", "Next token", "is full")
+        terminal.expect("llmlab  test/gpt2", "Next token", "is full")
         terminal.send("q")
         assert terminal.status() == 0 and ("GET", "model.safetensors") in hub.requests
 

@@ -12,41 +12,41 @@ from zipfile import ZipFile
 
 from openpyxl import load_workbook
 
-from ...errors import LabError
-from ...files import MAX_TEXT_BYTES, explaining
-from .delimited import TITLE_ROWS, Row
-from .records import MAX_PAIRS
+from ..errors import LabError
+from ..files import MAX_TEXT_BYTES, explaining
+from .delimited import TITLE_ROWS, IsHeader, Row
 from .report import Report
-from .tables import find_header
 
 MAX_UNPACKED_BYTES = 5 * MAX_TEXT_BYTES  # its XML takes several times the room of its text
 PLAIN_NUMBER_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")  # 000, 0.00 or 0%
 
 
-def workbook_rows(path: Path, report: Report) -> list[Row]:
+def workbook_rows(path: Path, report: Report, is_header: IsHeader, limit: int) -> list[Row]:
     """Those of the first sheet with a header, or else of the first that holds anything."""
     with explaining("read", path), path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             if sum(member.file_size for member in ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
                 raise LabError(f"unpacked, it is over the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Use a part of it.")
             with closing(load_workbook(file, read_only=True, data_only=True)) as book:
-                return _chosen_sheet(book.worksheets, report)
+                sheet = _chosen_sheet(book.worksheets, report, is_header)
+                return list(islice(_rows(sheet, report), limit + TITLE_ROWS + 1))
         except (LabError, MemoryError):
             raise
         except Exception as error:  # the library passes on whatever its zip and XML readers raise
             raise LabError(f"it is damaged, locked with a password, or no .xlsx workbook ({error}).") from error
 
 
-def _chosen_sheet(sheets: list[Any], report: Report) -> list[Row]:
+def _chosen_sheet(sheets: list[Any], report: Report, is_header: IsHeader) -> Any:
     tops = {sheet: list(islice(_rows(sheet, Report()), TITLE_ROWS)) for sheet in sheets}
     filled = [sheet for sheet in sheets if tops[sheet]]
     if not filled:
         raise LabError("the workbook is empty.")
-    chosen = max(filled, key=lambda sheet: (sheet.sheet_state == "visible", bool(find_header(tops[sheet]))))
+    has_header = {sheet: any(is_header(row.cells) for row in tops[sheet]) for sheet in filled}
+    chosen = max(filled, key=lambda sheet: (sheet.sheet_state == "visible", has_header[sheet]))
     for sheet in filled:
         if sheet is not chosen:
             report.unused(f"the sheet {sheet.title}")
-    return list(islice(_rows(chosen, report), MAX_PAIRS + TITLE_ROWS + 1))  # so many that more are refused
+    return chosen
 
 
 def _rows(sheet: Any, report: Report) -> Iterator[Row]:

@@ -2,18 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ...errors import LabError
-from .names import name_a_pair
+from ..errors import LabError
 from .report import Report
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 TITLE_ROWS = 20  # how far down a header is looked for
-SAMPLE_ROWS = 500
 MAX_ROW_LINES = 200  # a quote that is still open so far down is a stray one
+IsHeader = Callable[[list[str]], bool]
 
 
 class Row(NamedTuple):
@@ -53,19 +52,9 @@ def checked_rows(lines: list[str], separator: str, report: Report, start: int = 
         yield row
 
 
-def find_separator(lines: list[str]) -> tuple[str, bool]:
-    """The likeliest separator, and whether the text is plainly a table: it has a header, or regular rows."""
-    samples = {each: list(islice(rows_in(lines, each, Report()), SAMPLE_ROWS)) for each in SEPARATORS}
-    for separator, rows in samples.items():
-        if any(name_a_pair(row.cells) for row in rows[:TITLE_ROWS]):
-            return separator, True
-
-    def regularity(separator: str) -> float:
-        """The share of rows with two cells. Prose has no tabs between its words, so there more cells count too."""
-        counts = [len(row.filled) for row in samples[separator]]
-        titles = next((at for at, count in enumerate(counts[:3]) if count > 1), 0)
-        regular = [count == 2 or (count > 2 and separator == "\t") for count in counts[titles:]]
-        return sum(regular) / max(len(regular), 2)
-
-    separator = max(SEPARATORS, key=regularity)
-    return separator, regularity(separator) >= (0.5 if separator == "\t" else 0.8)
+def separator_under_header(lines: list[str], is_header: IsHeader) -> str | None:
+    """The separator with which one of the first rows is a header."""
+    for separator in SEPARATORS:
+        if any(is_header(row.cells) for row in islice(rows_in(lines, separator, Report()), TITLE_ROWS)):
+            return separator
+    return None

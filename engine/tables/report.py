@@ -22,7 +22,7 @@ class Report:
             lines[line] = None
 
     def unused(self, name: str) -> None:
-        """A column or a field that holds something, and is not learnt."""
+        """A column or a field that holds something, and is not used."""
         self._unused[name] = None
 
     def sentences(self) -> tuple[str, ...]:
