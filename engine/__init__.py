@@ -17,22 +17,29 @@ from .transformer.config import Head
 from .transformer.sites import Site
 
 if TYPE_CHECKING:
+    from .analysis.diffing import Diff, diff
     from .analysis.probing import run_with, values_at
     from .analysis.public import heads, inside, lens, score
     from .analysis.trace_map import TraceMap
     from .analysis.tracing import trace
+    from .generation.growing import branches
+    from .generation.tree import Tree
 
 # These are imported when first used, so that the app's first screen does not wait for them.
 _ANALYSES = {
-    "probing": ("run_with", "values_at"),
-    "public": ("heads", "inside", "lens", "score"),
-    "trace_map": ("TraceMap",),
-    "tracing": ("trace",),
+    "analysis.diffing": ("Diff", "diff"),
+    "analysis.probing": ("run_with", "values_at"),
+    "analysis.public": ("heads", "inside", "lens", "score"),
+    "analysis.trace_map": ("TraceMap",),
+    "analysis.tracing": ("trace",),
+    "generation.growing": ("branches",),
+    "generation.tree": ("Tree",),
 }
 
 __all__ = [
     "PRESETS",
     "BadLogitsError",
+    "Diff",
     "Experiment",
     "Head",
     "Hide",
@@ -45,6 +52,9 @@ __all__ = [
     "Steer",
     "Step",
     "TraceMap",
+    "Tree",
+    "branches",
+    "diff",
     "generate",
     "heads",
     "inside",
@@ -63,5 +73,5 @@ __all__ = [
 def __getattr__(name: str) -> object:
     for module, names in _ANALYSES.items():
         if name in names:
-            return getattr(import_module(f".analysis.{module}", __name__), name)
+            return getattr(import_module(f".{module}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

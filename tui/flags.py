@@ -14,11 +14,24 @@ from ..engine.edits.kinds import ABLATIONS, MAX_STRENGTH, Patch, Steer, parse_hi
 from ..engine.errors import LabError, excerpt
 from ..engine.files import MAX_TEXT_BYTES, Remark, decode, read_text
 from ..engine.generation.experiment import MAX_TOKENS, SEED, check_date
+from ..engine.models.conversation import messages_in, parse_switches, read_messages
 from ..engine.sampling.settings import KNOBS, ORDERS, PRESETS, SCOPES, Knob, Sampler
 from ..engine.transformer.sites import parse_sites, site_names
 from .parsing import Once, Parser, add_knob, checked
 
-EXPERIMENT_FIELDS = ("seed", "off", "ablate", "forced", "max_tokens", "bos", "chat", "date", "hide")
+EXPERIMENT_FIELDS = (
+    "seed",
+    "off",
+    "ablate",
+    "forced",
+    "max_tokens",
+    "bos",
+    "chat",
+    "date",
+    "hide",
+    "system",
+    "prefill",
+)
 SITES_HELP = """A site is a head (L3H1), its query, key or value (L3H1.q), a neuron (L3N204),
 L3.stream, L3.attn or L3.mlp. @4 or @4-7 after it limits it to those positions."""
 THREADS = Knob("threads", "threads", 1, MAX_THREADS, (), "how many to compute on (default: the free cores)", whole=True)
@@ -45,6 +58,13 @@ def add_model_flags(parser: Parser, writes: bool = False, edits: bool = True) ->
     add_encoding(group)
     group.add_argument("--bos", action=switch, help="put the start token first (default: as its tokenizer does)")
     group.add_argument("--chat", action=switch, help="apply the model's chat template")
+    add_text(group, "--system", "the system prompt; like the next three, it implies --chat")
+    messages_help = "the turns so far: a JSON list of role and content. A prompt is then the user's last turn"
+    group.add_argument("--messages", action=Once, type=Path, metavar="FILE", help=messages_help)
+    group.add_argument("--messages-json", action=Once, type=checked(messages_in), help=argparse.SUPPRESS)
+    add_text(group, "--prefill", "the start of the assistant's reply, which is continued")
+    switch_help = "one of the chat template's own: enable_thinking=false"
+    group.add_argument("--switch", action="append", metavar="NAME=VALUE", help=switch_help)
     date_help = "what a chat template prints as today: 2026-03-31"
     group.add_argument("--date", type=checked(check_date), help=date_help)
     group.add_argument("--fingerprint", metavar="CODE", help="say so if the model's is another; llmlab info shows it")
@@ -70,7 +90,7 @@ def _add_edit_flags(group: Any) -> None:
     add_text(group, "--against", "less this text's", action="append")
     add_knob(group, LAYER)
     add_knob(group, STRENGTH)
-    hide_help = "let no head look at these positions: 3-4, question or system; with :N, after N tokens of the answer"
+    hide_help = "let no head look at these positions: 3-4, question, system or a turn such as user1; with :N, after N tokens of the answer"
     group.add_argument("--hide", action="extend", type=checked(parse_hidden), metavar="SPAN", help=hide_help)
 
 
@@ -98,9 +118,9 @@ def _forced(text: str) -> tuple[tuple[int, int], ...]:
     return tuple((int(step), int(token)) for step, token in re.findall(r"(\d+):(\d+)", text))
 
 
-def parse_ids(text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"\d{1,9}(,\d{1,9})+", text):
-        raise LabError(f"{excerpt(text)} should be two or more token ids, apart by commas.")
+def parse_ids(text: str, least: int = 2) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d{1,9}(,\d{1,9})*", text) or text.count(",") < least - 1:
+        raise LabError(f"{excerpt(text)} should be {'two or more ' if least > 1 else ''}token ids, apart by commas.")
     return tuple(map(int, text.split(",")))
 
 
@@ -136,11 +156,22 @@ def _steering(args: argparse.Namespace) -> dict[str, Any]:
     return {"steer": Steer(args.steer, args.against, **settings)}
 
 
+def _conversation(args: argparse.Namespace, on_guess: Remark) -> dict[str, Any]:
+    fields: dict[str, Any] = {"switches": parse_switches(args.switch)} if args.switch else {}
+    if args.messages or args.messages_json:
+        messages = read_messages(args.messages, on_guess, args.encoding) if args.messages else args.messages_json
+        fields |= {"messages": messages, "prompt": args.prompt or ""}
+    if args.chat is False and (fields or args.system is not None or args.prefill is not None):
+        raise LabError("A conversation needs the chat template, so leave out --no-chat.")
+    return fields
+
+
 def fields_from(args: argparse.Namespace, on_guess: Remark) -> dict[str, Any]:
     """The fields of an experiment that flags have set, the sampler aside."""
     fields = _given(args, ("prompt", *EXPERIMENT_FIELDS))
     if "patch" in args:  # a command that takes edits
         fields |= _patches(args) | _steering(args)
+    fields |= _conversation(args, on_guess)
     if len(_given(args, ("prompt", "prompt_file", "prompt_json"))) > 1:
         raise LabError("Give one of a prompt, --prompt-file and --prompt-json, not several.")
     if args.prompt_json is not None:

@@ -8,6 +8,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from ..engine.errors import LabError
+from ..engine.generation.resolving import FRAMING_FIELDS, NO_CONVERSATION
 from ..engine.sampling.settings import Sampler
 from .commands.experiments import open_model
 from .drawing.inks import THEMES
@@ -63,7 +64,9 @@ def opening_from(args: Namespace) -> Opening:
         except LabError as error:
             remarks.append(f"Could not resume. {error}")
         else:
-            fields = {"forced": ()} | fields if fields.keys() & {"prompt", "bos", "chat"} else fields
+            fields = {"forced": ()} | fields if fields.keys() & {"prompt", *FRAMING_FIELDS} else fields
+            if "messages" in fields or fields.get("chat") is False:
+                fields = NO_CONVERSATION | fields
             experiment = experiment.having(sampler=sampler_from(args, experiment.sampler), **fields)
             notice = " ".join(remarks + remarks_on(experiment.model, stored.fingerprint))
             # With another prompt it is another session, and the old one stays.

@@ -1,6 +1,8 @@
 """Phrases that the app, the commands and the exports all use."""
 
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
+from typing import TYPE_CHECKING
 
 from ..engine.edits.kinds import Edit, Hide, Patch, Steer
 from ..engine.generation.experiment import Experiment
@@ -15,7 +17,11 @@ from ..engine.training.history import Exam, History
 from ..engine.transformer.config import Head
 from ..engine.transformer.sites import positions_name
 from ..engine.transformer.weights import count_parameters
-from .text import clip, counted, quoted, token_text
+from .text import clip, counted, percent, quoted, token_text
+
+if TYPE_CHECKING:
+    from ..engine.analysis.diffing import Diff
+    from ..engine.generation.tree import Chance, Node, Tree
 
 
 def how_it_stopped(run: Run) -> str:
@@ -56,7 +62,8 @@ def edit_phrase(edit: Edit, layers: int) -> str:
     if isinstance(edit, Steer):
         return f"L{layers // 2 if edit.layer is None else edit.layer} steered by {edit.strength:g}"
     if isinstance(edit, Hide):
-        span = f"the {edit.span}" if isinstance(edit.span, str) else positions_name(edit.span)
+        span = edit.span if isinstance(edit.span, str) else positions_name(edit.span)
+        span = {"question": "the question", "system": "the system prompt"}.get(span, span)
         return f"{span} hidden" + ("" if edit.after is None else f" after {edit.after}")
     return f"{edit} off"
 
@@ -105,3 +112,35 @@ def leads_from(layers: Sequence[str], ranks: Iterable[float]) -> str:
     behind = [index for index, rank in enumerate(ranks) if rank > 1]
     first = behind[-1] + 1 if behind else 0
     return layers[first] if first < len(layers) else ""
+
+
+def held_back_remark(run: Run) -> str:
+    """A penalty sees the end token in every earlier turn."""
+    if (step := run.held_back_at) is None:
+        return ""
+    return f"A penalty pushed down the end of the turn at step {step}. Let penalties see only the answer."
+
+
+def run_text(tree: "Tree", run: Sequence["Node"]) -> str:
+    """What a stretch of the tree adds to the text before it."""
+    return run[-1].text[len(commonprefix([tree.text_of[run[0].ids[:-1]], run[-1].text])) :]
+
+
+def chance_text(chance: "Chance") -> str:
+    least, most = (f"{each:.0%}" for each in chance)
+    return least if least == most else f"{least[:-1]}-{most}"
+
+
+def outcome_of(model: Model, tree: "Tree") -> str:
+    if tree.contains is None:
+        return ""
+    whole = f"The chance of {quoted(tree.contains)} is {chance_text(tree.chances[()])}."
+    if not (node := tree.decisive):
+        return whole
+    before, after = (chance_text(tree.chances[ids]) for ids in (node.ids[:-1], node.ids))
+    return f"{whole} {quoted(model.label(node.ids[-1]))} at step {len(node.ids) - 1} takes it from {before} to {after}."
+
+
+def diff_summary(diff: "Diff") -> str:
+    agreement = f"they have the same likeliest token at {percent(diff.same_top)} of {len(diff.kl):,} steps"
+    return f"Mean KL {diff.mean_kl:.4f} nats; {agreement}. Perplexity {diff.perplexity:,.2f} against {diff.perplexity_other:,.2f}."

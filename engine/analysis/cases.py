@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from warnings import warn
 
 from ..errors import LabError
 from ..files import Remark
+from ..generation.experiment import Experiment
 from ..models.model import Framing, Model
 from .targets import spelling, token_meant
 
@@ -73,11 +75,15 @@ def completed(model: Model, framing: Framing, cases: Iterable[Case], usual: Case
 
 
 def cases_asked(
-    model: Model, framing: Framing, prompt: str | None, prompts: Prompts | None, **given: str | None
-) -> list[Case]:
+    model: Model, prompt: str | None, prompts: Prompts | None, after: str, settings: dict[str, Any], **given: Any
+) -> tuple[Experiment, list[Case]]:
     """For the functions that take one prompt or a set. A remark becomes a warning."""
-    if prompts is None and prompt is not None:
-        return [Case(prompt, **given)]  # type: ignore[arg-type]
-    if prompts is None or prompt is not None:
-        raise LabError("Give either a prompt, or a set of them as prompts=.")
-    return completed(model, framing, cases_in(prompts, warn), Case("", **given), warn)  # type: ignore[arg-type]
+    if prompts is None:
+        base = Experiment(model, prompt or "", **settings)
+        return base, [Case(base.prompt, **given)]
+    if prompt is not None:
+        raise LabError("Give one prompt, or a set of them as prompts=, not both.")
+    cases = cases_in(prompts, warn)
+    with naming(cases[0]):
+        base = Experiment(model, cases[0].prompt, **settings)
+    return base, completed(model, replace(base.framing, after=after), cases, Case("", **given), warn)

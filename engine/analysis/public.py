@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Flags, Floats
-from ..generation.experiment import Experiment
-from ..models.model import Framing, Model
+from ..models.model import Model
 from ..transformer.config import Head
 from ..work import finish
 from .cases import Prompts, cases_asked
@@ -43,8 +42,7 @@ class InsideToken:
 def _spots(
     model: Model, prompt: str | None, prompts: Prompts | None, after: str, settings: dict[str, Any], **given: str | None
 ) -> list[Spot]:
-    cases = cases_asked(model, Framing.of(settings, after=after), prompt, prompts, **given)
-    base = Experiment(model, cases[0].prompt, **settings)
+    base, cases = cases_asked(model, prompt, prompts, after, settings, **given)
     return [spot_of(base, case, after) for case in cases]
 
 
@@ -81,7 +79,7 @@ def lens(
 
 def inside(
     model: Model,
-    prompt: str,
+    prompt: str | None = None,
     *,
     head: str | Head | None = None,
     target: str | None = None,
@@ -106,8 +104,6 @@ def inside(
     )
 
 
-def score(
-    model: Model, text: str, *, bos: bool | None = None, chat: bool = False, date: str | None = None, **edits: Any
-) -> TextScores:
+def score(model: Model, text: str = "", **settings: Any) -> TextScores:
     """How well the model foresees a text, token by token. The text is fed as it stands."""
-    return finish(scoring_text(model, text, Framing(bos, chat, date, whole=True), **edits))
+    return finish(scoring_text(model, text, settings))

@@ -1,20 +1,19 @@
 """What `heads`, `lens`, `inside` and `score` work out, for the commands and for Python alike."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..edits.kinds import Hide, Patch, Steer, parse_hidden
 from ..errors import LabError
 from ..generation.experiment import Experiment
-from ..generation.resolving import resolve_edits
-from ..models.model import Framing, Model
+from ..generation.resolving import framed
+from ..models.model import Model
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel, needs_transformer
 from ..transformer.config import Head
-from ..transformer.sites import Site, parse_heads, parse_sites
+from ..transformer.sites import parse_heads
 from ..work import Work, part_of, reporting
 from .cases import Case, naming
 from .closeups import direct_at, strongest_heads
@@ -95,21 +94,11 @@ def following_layers(spot: Spot, top: int) -> Work[Lens]:
     )
 
 
-def scoring_text(
-    model: Model,
-    text: str,
-    framing: Framing,
-    off: str | Iterable[str | Head | Site] = (),
-    ablate: str = "zero",
-    patch: Patch | Iterable[Patch] = (),
-    steer: Steer | None = None,
-    hide: str | Iterable[str | Hide] = (),
-) -> Work[TextScores]:
+def scoring_text(model: Model, text: str, settings: Mapping[str, Any]) -> Work[TextScores]:
+    text, framing, edits = framed(model, text, settings, whole=True)
     ids = model.read(text, framing).ids
     if len(ids) < 2:
         raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
-    patches = [patch] if isinstance(patch, Patch) else patch
-    edits = resolve_edits(model, text, framing, parse_sites(off), ablate, patches, steer, parse_hidden(hide))
     edits.check_reach(len(ids))
     edits.check_reach(len(ids) - 1, wholly=False)  # the last token is scored, and not fed
     scores = yield from scoring(model, Context(ids, edits))

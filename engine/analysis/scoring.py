@@ -1,6 +1,7 @@
 """How well a model foresees a given text, token by token."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.ranking import rank_of
 from ..transformer.forward import unembed
-from ..work import Work, part_of
+from ..work import Work, finish, part_of
 
 UNEMBEDDED_AT_ONCE = 96
 ROWS_AT_ONCE = 8  # of logits: few enough to stay in the processor's cache
@@ -27,23 +28,35 @@ class Scores:
 
     @property
     def perplexity(self) -> float:
-        """As unsure, on average, as if it chose among this many equally likely tokens."""
-        with np.errstate(over="ignore"):
-            return float(np.exp(-self.log_p.mean(dtype=np.float64)))
+        return perplexity(self.log_p)
+
+
+def perplexity(log_p: Floats) -> float:
+    """As unsure, on average, as if it chose among this many equally likely tokens."""
+    with np.errstate(over="ignore"):
+        return float(np.exp(-log_p.mean(dtype=np.float64)))
+
+
+def logits_along(model: Model, context: Context) -> Work[Iterator[Floats]]:
+    """The logits after each token, in blocks that are made as they are taken, since all would be too large."""
+    starts = range(0, len(context.tokens), UNEMBEDDED_AT_ONCE)
+    if isinstance(model, TransformerModel):
+        streams = yield from model.final_streams(context)
+        return (unembed(model.net, np.array(streams[start : start + UNEMBEDDED_AT_ONCE])) for start in starts)
+    ends = range(1, len(context.tokens) + 1)
+    return (
+        np.array([finish(model.predicting(context.until(end))).logits for end in ends[start:][:UNEMBEDDED_AT_ONCE]])
+        for start in starts
+    )
 
 
 def scoring(model: Model, context: Context) -> Work[Scores]:
     tokens, count = context.tokens, len(context.tokens) - 1
-    scores = Scores(np.empty(count), np.empty(count, int), np.empty(count))
-    if isinstance(model, TransformerModel):
-        streams = yield from part_of(model.final_streams(context.until(count)), 0, 2)
-        for start in range(0, count, UNEMBEDDED_AT_ONCE):
-            _fill(scores, start, unembed(model.net, np.array(streams[start : start + UNEMBEDDED_AT_ONCE])), tokens)
-            yield (1 + start / count) / 2
-    else:
-        for start in range(count):
-            prediction = yield from model.predicting(context.until(start + 1))
-            _fill(scores, start, prediction.logits[None], tokens)
+    scores, done = Scores(np.empty(count), np.empty(count, int), np.empty(count)), 0
+    for logits in (yield from part_of(logits_along(model, context.until(count)), 0, 2)):
+        _fill(scores, done, logits, tokens)
+        done += len(logits)
+        yield (1 + done / count) / 2
     return scores
 
 
@@ -60,5 +73,11 @@ def _fill(scores: Scores, first: int, all_logits: Floats, tokens: Tokens) -> Non
 
 def divergence(intact_logits: Floats, logits: Floats) -> float:
     """KL(intact ‖ changed) in nats: what is lost by going by the changed model where the intact one is right."""
-    log_intact, log_changed = (log_softmax(x.astype(np.float64)) for x in (intact_logits, logits))
-    return max(float((np.exp(log_intact) * (log_intact - log_changed)).sum()), 0.0)
+    return float(kl(*(log_softmax(each.astype(np.float64)) for each in (intact_logits, logits))))
+
+
+def kl(log_p: Floats, log_q: Floats) -> Floats:
+    """KL(p ‖ q) along the last axis. A token that p rules out counts for nothing."""
+    p = np.exp(log_p)
+    nats: Floats = np.vecdot(p, np.subtract(log_p, log_q, out=np.zeros_like(p), where=p > 0)).clip(min=0)
+    return nats

@@ -1,8 +1,8 @@
 """Where is an answer decided? From pairs of prompts and their targets to a map of effects."""
 
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from ..edits.resolved import Edits
 from ..errors import LabError, excerpt
@@ -127,13 +127,12 @@ def trace(
     noising: bool = False,
     to: str | Iterable[str | Site] = (),
     after: str = "",
-    bos: bool | None = None,
-    chat: bool = False,
-    date: str | None = None,
-    seed: int = 1,
+    **settings: Any,
 ) -> TraceMap:
     """How much of the difference between two prompts each place carries. The arguments are `llmlab trace`'s flags."""
-    framing = Framing(bos, chat, date, after=after)
     given = {"corrupt": corrupt, "subject": subject, "target": target, "versus": versus}
-    cases = cases_asked(model, framing, prompt, prompts, **given)
+    base, cases = cases_asked(model, prompt, prompts, after, settings, **given)
+    if base.edits:
+        raise LabError("A trace is of the intact model, and takes no edits.")
+    framing, seed = replace(base.framing, after=after), base.seed
     return finish(tracing(model, Question(tuple(cases), site, noising, receivers_named(to), framing, seed)))

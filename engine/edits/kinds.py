@@ -1,6 +1,7 @@
 """The edits as a user writes them. They are frozen, and know no model."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -11,7 +12,7 @@ from ..transformer.config import Head
 from ..transformer.sites import Site, parse_positions, parse_site, parse_sites, positions_name, site_names
 
 ABLATIONS = ("zero", "mean")
-SPANS = ("question", "system")
+SPAN = re.compile(r"question|system|(system|user|assistant|tool)\d{1,4}")
 MAX_STRENGTH = 1000
 
 
@@ -73,7 +74,7 @@ class Steer:
 
 @dataclass(frozen=True, init=False)
 class Hide:
-    """No head may look at some positions from any later one: "3-4", "question" or "system".
+    """No head may look at some positions from any later one: "3-4", "question", or a turn such as "system".
 
     "question:4" hides it only once the answer has 4 tokens.
     """
@@ -83,9 +84,13 @@ class Hide:
 
     def __init__(self, name: str | int) -> None:
         span, colon, after = str(name).strip().lower().partition(":")
-        if not (span in SPANS or span[:1].isdecimal()) or (colon and not (after.isdecimal() and len(after) < 10)):
-            raise LabError(f"Cannot hide {excerpt(str(name))}. Write positions such as 3-4, or {' or '.join(SPANS)}.")
-        object.__setattr__(self, "span", span if span in SPANS else parse_positions(span))
+        is_named = bool(SPAN.fullmatch(span))
+        if not (is_named or span[:1].isdecimal()) or (colon and not (after.isdecimal() and len(after) < 10)):
+            raise LabError(
+                f"Cannot hide {excerpt(str(name))}. Write positions such as 3-4, question or system, "
+                "or a turn such as user1 or assistant1."
+            )
+        object.__setattr__(self, "span", span if is_named else parse_positions(span))
         object.__setattr__(self, "after", int(after) if colon else None)
 
     def __str__(self) -> str:

@@ -13,6 +13,7 @@ from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.chain import check_logits, sample
 from ..sampling.settings import GREEDY
+from ..transformer.forks import Forks
 from ..transformer.forward import forward, unembed
 from ..transformer.kv_cache import KVCache
 from ..transformer.passes import check_room, pass_length
@@ -42,7 +43,8 @@ def answer_together(experiments: Sequence[Experiment]) -> Work[list[Answer]]:
     """The same texts as `generate` gives."""
     model = experiments[0].model
     drafts = [Draft(experiment, experiment.encoded.ids) for experiment in experiments]
-    size = _batch_size(model, max(map(_longest_text, drafts)))
+    shared = len(drafts[0].prompt) if _have_one_past(drafts) else 0
+    size = _batch_size(model, max(max(map(_longest_text, drafts)) - shared, 1))
     for first in range(0, len(drafts), size):
         batch = drafts[first : first + size]
         in_step = isinstance(model, TransformerModel) and size > 1
@@ -55,6 +57,10 @@ def answer_together(experiments: Sequence[Experiment]) -> Work[list[Answer]]:
 
 def _longest_text(draft: Draft) -> int:
     return min(len(draft.prompt) + draft.experiment.limit, draft.experiment.model.context)
+
+
+def _have_one_past(drafts: Sequence[Draft]) -> bool:
+    return len({Context(draft.prompt, draft.experiment.edits) for draft in drafts}) == 1
 
 
 def _batch_size(model: Model, positions: int) -> int:
@@ -81,14 +87,12 @@ class _Lockstep:
 
     def __init__(self, model: TransformerModel, drafts: Sequence[Draft]) -> None:
         self._model, self._drafts = model, list(drafts)
-        room = max(map(_longest_text, drafts))
-        check_room(model.net.config, room * len(drafts))
-        self._cache, self._position = KVCache(room), 0
+        self._cache, self._position = KVCache(max(map(_longest_text, drafts))), 0
         self._actions: dict[Edits, list[Action]] = {}
 
     def predict(self, unfinished: Sequence[Draft]) -> Work[Mapping[Draft, Floats]]:
         if self._position == 0:
-            streams = yield from self._starting()
+            streams = yield from self._forking() if _have_one_past(self._drafts) else self._starting()
         else:
             self._drop_finished(unfinished)
             tokens = np.array([[_token_at(draft, self._position)] for draft in self._drafts])
@@ -101,9 +105,21 @@ class _Lockstep:
         check_logits(logits)
         return {self._drafts[row]: own for row, own in zip(due, logits, strict=True)}
 
+    def _forking(self) -> Work[Floats]:
+        """The one prompt is read and stored once."""
+        context, model = self._drafts[0].context, self._model
+        room = self._cache.room - len(context.tokens)
+        check_room(model.net.config, room * len(self._drafts))
+        self._actions[context.edits] = yield from model.preparer.actions(context.edits)
+        stream = (yield from model.final_streams(context))[-1]
+        self._cache = Forks((yield from model.past(context, room)), room)
+        self._hook, self._position = self._hook_for([context.edits] * len(self._drafts)), len(context.tokens)
+        return np.array([stream] * len(self._drafts))
+
     def _starting(self) -> Work[Floats]:
         """As far as the shortest prompt goes. Texts that agree so far are computed once, and then copied."""
         net, end = self._model.net, min(len(draft.prompt) for draft in self._drafts)
+        check_room(net.config, self._cache.room * len(self._drafts))
         starts = [draft.context.until(end) for draft in self._drafts]
         rows: dict[Context, int] = {}
         for start in starts:

@@ -11,12 +11,13 @@ from typing import Any
 from ..edits.kinds import Edit, Hide, Patch, Steer, by_kind, edit_fields, edits_in, parse_hidden
 from ..edits.resolved import Edits
 from ..errors import LabError, excerpt
+from ..models.conversation import Message, Switches
 from ..models.model import Framing, Model, Prompt
 from ..sampling.draw import MAX_SEED
 from ..sampling.settings import Knob, Sampler
 from ..transformer.config import Head
 from ..transformer.sites import Site, parse_sites
-from .resolving import resolve_edits
+from .resolving import EDIT_FIELDS, conversation_fields, framing_of, resolve_edits
 
 SEED = Knob("seed", "seed", 0, MAX_SEED, (), "fixes the random draws", whole=True)
 MAX_TOKENS = Knob("max_tokens", "max-tokens", 1, 4096, (), "where an answer is cut", whole=True)
@@ -42,7 +43,7 @@ def check_date(text: str) -> str:
 @dataclass(frozen=True)
 class Experiment:
     model: Model
-    prompt: str
+    prompt: str = ""  # in a conversation, the user's last turn
     sampler: Sampler = field(default_factory=Sampler)
     seed: int = 1
     off: frozenset[Head | Site] = frozenset()  # may be given as names: "L0H1,L1.mlp@4"
@@ -55,6 +56,10 @@ class Experiment:
     patch: tuple[Patch, ...] = ()  # may be given as one
     steer: Steer | None = None
     hide: tuple[Hide, ...] = ()  # may be given as names: "3-4,question"
+    system: str | None = None  # this and the next three imply `chat`
+    messages: tuple[Message, ...] = ()  # the turns before the prompt; may be given as dictionaries, and as the whole
+    prefill: str | None = None  # the start of the assistant's reply, which is continued
+    switches: Switches = ()  # the chat template's own; may be given as a dictionary
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "off", parse_sites(self.off))
@@ -65,6 +70,8 @@ class Experiment:
         object.__setattr__(self, "forced", _forced_steps(self.forced))
         if not isinstance(self.prompt, str) or self.chat not in (True, False) or self.bos not in (True, False, None):
             raise LabError("A prompt must be a text, and chat and bos must be true or false.")
+        for name, value in conversation_fields(self.prompt, vars(self)).items():
+            object.__setattr__(self, name, value)
         SEED.check(self.seed)
         MAX_TOKENS.check(self.limit)
         for step, token in self.forced:
@@ -79,7 +86,7 @@ class Experiment:
 
     @property
     def framing(self) -> Framing:
-        return Framing(self.bos, self.chat, self.date)
+        return framing_of(vars(self))
 
     @cached_property
     def encoded(self) -> Prompt:
@@ -92,7 +99,7 @@ class Experiment:
 
     @cached_property
     def edits(self) -> Edits:
-        asked = {name: getattr(self, name) for name in ("off", "ablate", "patch", "steer", "hide")}
+        asked = {name: getattr(self, name) for name in EDIT_FIELDS}
         return resolve_edits(self.model, self.prompt, self.framing, **asked)
 
     def check_edits_can_act(self) -> None:
@@ -118,11 +125,19 @@ class Experiment:
         """Tokens forced after this step belonged to another text, and are dropped."""
         return self.having(forced=(*(pair for pair in self.forced if pair[0] < step), (step, token)))
 
+    def replying(self, answer: str, prompt: str) -> "Experiment":
+        """The conversation goes on: the answer becomes a turn, and the user says this."""
+        asked = [Message("user", self.prompt)] if self.prompt else []
+        turns = (*self.messages, *asked, Message("assistant", (self.prefill or "") + answer))
+        return self.having(messages=turns, prompt=prompt, prefill=None, forced=())
+
     def to_dict(self) -> dict[str, Any]:
-        plain = ("prompt", "seed", "ablate", "max_tokens", "bos", "chat", "date")
+        plain = ("prompt", "seed", "ablate", "max_tokens", "bos", "chat", "date", "system", "prefill")
         return {
             "model": self.model.name,
             **{name: getattr(self, name) for name in plain},
+            "messages": [message._asdict() for message in self.messages],
+            "switches": dict(self.switches),
             "sampler": self.sampler.changes(),
             **edit_fields(self.off, self.patch, self.steer, self.hide),
             "forced": [list(pair) for pair in self.forced],

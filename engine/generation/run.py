@@ -48,12 +48,16 @@ class Step:
     prediction: Prediction
     draft: Draft  # shared by all steps of a run
     index: int  # in the answer
+    end_held_back: bool  # the model would have ended the answer here, but for a penalty
 
     @classmethod
     def last_of(cls, draft: Draft, text: str, prediction: Prediction, trace: Trace) -> "Step":
         token, index, probabilities = draft.ids[-1], len(draft.ids) - 1, trace.p_model
         odds = Odds(float(probabilities[token]), float(entropy(probabilities)) / math.log(2))
-        return cls(token, text, index in draft.forced, odds, float(trace.p_final[token]), prediction, draft, index)
+        is_forced, p_final, ends = index in draft.forced, float(trace.p_final[token]), draft.experiment.model.ends
+        leader = int(trace.logits.argmax()) if trace.penalties and not (ends(token) or is_forced) else None
+        is_held_back = leader is not None and ends(leader) and bool(trace.penalised[leader] < trace.logits[leader])
+        return cls(token, text, is_forced, odds, p_final, prediction, draft, index, is_held_back)
 
     def __repr__(self) -> str:
         return f"Step(id={self.id}, text={self.text!r})"
@@ -158,6 +162,11 @@ class Run:
         return find_loop(self.ids)
 
     @property
+    def held_back_at(self) -> int | None:
+        """The first step at which a penalty kept the answer from ending."""
+        return next((step.index for step in self.steps if step.end_held_back), None)
+
+    @property
     def chance(self) -> float:
         """How likely another seed is to give this very answer."""
         return math.prod(step.p_final for step in self.steps if not step.forced)
@@ -172,4 +181,8 @@ class Run:
         heads = self.experiment.model.heads if attention is True else attention or ()
         steps = [step.to_dict(top) | ({"attention": step.rows_of(heads)} if attention else {}) for step in self.steps]
         fields = {"text": self.text, "prompt_ids": list(self.prompt_ids), "stop": self.stop, "steps": steps}
-        return {"experiment": self.experiment.to_dict(), **fields}
+        turns = [
+            {"name": turn.name, "role": turn.role, "start": turn.positions.start, "stop": turn.positions.stop}
+            for turn in self.experiment.encoded.turns
+        ]
+        return {"experiment": self.experiment.to_dict(), **fields, **({"turns": turns} if turns else {})}

@@ -32,15 +32,16 @@ def load(name: str | Path) -> Model:
     return finish(loading(str(name.absolute()) if isinstance(name, Path) else name))
 
 
-def loading(which: str | Address, encoding: str | None = None) -> Work[Model]:
-    """`encoding` is for a text file."""
+def loading(which: str | Address, encoding: str | None = None, beside: Model | None = None) -> Work[Model]:
+    """`encoding` is for a text file. A model `beside` stays open, so the two must fit in memory together."""
     address = resolve(which) if isinstance(which, str) else which
-    model = yield from _opening(public_name(str(which)) or public_name(str(address)), address, encoding)
+    name = public_name(str(which)) or public_name(str(address))
+    model = yield from _opening(name, address, encoding, beside.mapped_bytes if beside else 0)
     model.address = address
     return model
 
 
-def _opening(name: str, address: Address, encoding: str | None) -> Work[Model]:
+def _opening(name: str, address: Address, encoding: str | None, taken_bytes: int) -> Work[Model]:
     path = address.path
     if path and path.is_dir() and not (path / CONFIG).exists():
         raise LabError(f"{path} is not a model folder: it has no {CONFIG}.")
@@ -55,7 +56,7 @@ def _opening(name: str, address: Address, encoding: str | None) -> Work[Model]:
     if path.is_dir():
         from .pretrained.model import opening
 
-        return (yield from opening(name, path))
+        return (yield from opening(name, path, taken_bytes))
     return _bigram(name, path, None if address.is_bundled else encoding)
 
 

@@ -1,14 +1,15 @@
 """What every model can do, whether it counts words or runs a transformer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..arrays import Tokens
 from ..errors import LabError
 from ..transformer.config import Head
 from ..work import Work
+from .conversation import Message, Switches, Turn
 from .prediction import Context, Prediction
 
 if TYPE_CHECKING:
@@ -32,13 +33,15 @@ class Prompt:
     """Exactly what a model is fed."""
 
     ids: Tokens
-    foci: tuple[Focus, Focus]  # the usual one, and the one behind the switch
+    foci: tuple[Focus, ...]  # the usual one first
     remark: str = ""  # for the user, where it is not framed as was asked
+    turns: tuple[Turn, ...] = ()
 
     @classmethod
-    def plain(cls, ids: Tokens, remark: str = "") -> "Prompt":
+    def plain(cls, ids: Tokens, remark: str = "", turns: tuple[Turn, ...] = ()) -> "Prompt":
         without_first = Focus("the prompt, first token aside", 1, len(ids), skips_first=True)
-        return cls(ids, (Focus("the prompt", 0, len(ids)), without_first), remark)
+        of_turns = (Focus(turn.name, turn.positions.start, turn.positions.stop, skips_first=True) for turn in turns)
+        return cls(ids, (Focus("the prompt", 0, len(ids)), without_first, *of_turns), remark, turns)
 
 
 @dataclass(frozen=True)
@@ -50,11 +53,13 @@ class Framing:
     date: str | None = None  # for a chat template that prints one
     whole: bool = False  # the text is fed as it is, and not as a question
     after: str = ""  # the answer so far. It is cut into tokens together with the prompt
+    earlier: tuple[Message, ...] = ()  # the conversation before the prompt, its system message included
+    prefill: str | None = None  # the assistant's message after the prompt, which is to be continued
+    switches: Switches = ()
 
-    @classmethod
-    def of(cls, settings: Mapping[str, Any], **others: Any) -> "Framing":
-        """From those of an experiment's fields that are given."""
-        return cls(**{name: settings[name] for name in ("bos", "chat", "date") if name in settings}, **others)
+    def conversation(self, prompt: str) -> list[Message]:
+        asked = [Message("user", prompt)] if prompt or not self.earlier else []
+        return [*self.earlier, *asked, *([] if self.prefill is None else [Message("assistant", self.prefill)])]
 
 
 class Model(ABC):
@@ -74,6 +79,7 @@ class Model(ABC):
     opposites = ("I feel wonderful", "I feel terrible")  # to steer by
     answer_opening = ""  # what every answer begins with
     joins_spaces = False  # a word's token begins with the space before it
+    mapped_bytes = 0  # of its weights, which the system counts as free memory
     has_chat_template = False
     why_no_template = ""
     prints_date = False  # its chat template does
@@ -92,14 +98,15 @@ class Model(ABC):
     def read(self, text: str, framing: Framing | None = None) -> Prompt:
         """Turn a prompt into tokens, or say why not."""
         framing = framing or Framing()
-        if len(text) > MAX_PROMPT_CHARACTERS:
-            raise LabError(f"The prompt has {len(text):,} characters; the limit is {MAX_PROMPT_CHARACTERS:,}.")
-        check_unicode(text + framing.after)
+        whole = "".join(message.content for message in framing.conversation(text))
+        if len(whole) > MAX_PROMPT_CHARACTERS:
+            raise LabError(f"The prompt has {len(whole):,} characters; the limit is {MAX_PROMPT_CHARACTERS:,}.")
+        check_unicode(whole + framing.after)
         if framing.bos and self.start_token is None:
             raise LabError(f"{self.name} has no start token.")
         if framing.chat and not self.has_chat_template:
             raise LabError(f"{self.name} has no chat template{self.why_no_template}.")
-        if not text and not framing.bos:
+        if not (text or framing.bos or framing.earlier):
             raise self.empty_prompt()
         prompt = self.frame(text, framing)
         if not prompt.ids:
@@ -134,8 +141,15 @@ class Model(ABC):
         return not set(self.label(token)).isdisjoint('\n:"*')
 
     def span_of(self, name: str, text: str, framing: Framing) -> range | None:
-        """The positions of a prompt's "question" or "system" message, if it has one."""
-        return None
+        """The positions of a prompt's "question" or of a turn, such as "system" or "user1", if it has one."""
+        turns = self.read(text, framing).turns
+        if name == "question":
+            return next((turn.positions for turn in reversed(turns) if turn.role == "user"), None) or None
+        return next((turn.positions for turn in turns if turn.name == name), None) or None
+
+    def spellings(self) -> Sequence[str | None]:
+        """For each id, a text that tells its token from others. None for one that is not in use."""
+        return [self.label(token) for token in range(self.vocabulary)]
 
     @abstractmethod
     def encode(self, text: str) -> Tokens:

@@ -12,7 +12,9 @@ from ..errors import LabError
 from ..machine import keep_freed_memory
 from ..transformer.attention import attention_weights, causal_mask
 from ..transformer.config import Head
+from ..transformer.forks import Past
 from ..transformer.forward import forward
+from ..transformer.passes import check_room
 from ..transformer.sites import Hook, chained
 from ..transformer.weights import Transformer, count_parameters
 from ..work import Work
@@ -48,6 +50,12 @@ class TransformerModel(Model):
         """The stream after the last layer, at each position."""
         text = yield from self._cache.reading(context)
         return text.streams[: len(context.tokens)]
+
+    def past(self, context: Context, room: int) -> Work[Past]:
+        """For several texts that go on from this one by at most so many tokens."""
+        text = yield from self._cache.reading(context)
+        check_room(self.net.config, len(context.tokens) + room)
+        return Past(text.cache, len(context.tokens), room)
 
     def recording(self, context: Context, places: Collection[Place]) -> Work[dict[Place, Floats]]:
         """The values at the last position, edits and all. That token is fed again, which changes no bit."""

@@ -147,10 +147,18 @@ def sample(logits: Floats, sampler: Sampler, state: SamplingState | None = None)
     return Trace(results, state.u)
 
 
+def chances(logits: Floats, sampler: Sampler, state: SamplingState) -> Floats:
+    """Each token's chance in the long run: over all seeds, and so over both sides of XTC's coin."""
+    whole = sample(logits, sampler.having(xtc=0) if sampler.xtc else sampler, state).p_final
+    if not sampler.xtc:
+        return whole
+    return sampler.xtc * sample(logits, sampler.having(xtc=1), state).p_final + (1 - sampler.xtc) * whole
+
+
 def many_draws(logits: Floats, sampler: Sampler, state: SamplingState, draws: int) -> tuple[Floats, Ints]:
-    """Each token's chance in the long run, and its count in so many draws. XTC tosses its coin for each."""
+    """Each token's chance, and its count in so many draws. XTC tosses its coin for each."""
     numbers = mulberry32(state.seed, draws)
     acts = mulberry32(state.seed ^ MAX_SEED, draws) < sampler.xtc
     cut, whole = (sample(logits, sampler.having(xtc=always), state) for always in (sampler.xtc > 0, 0))
-    chances = sampler.xtc * cut.p_final + (1 - sampler.xtc) * whole.p_final
-    return chances, tally(cut.final_logits, numbers[acts]) + tally(whole.final_logits, numbers[~acts])
+    counts = tally(cut.final_logits, numbers[acts]) + tally(whole.final_logits, numbers[~acts])
+    return chances(logits, sampler, state), counts

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..arrays import Flags, Floats
-from .kv_cache import KVCache
+from .kv_cache import KVCache, Stored
 from .sites import At
 from .weights import Layer, Transformer
 
@@ -31,14 +31,23 @@ def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int
         cos, sin = rotary_angles(config.rotary, start, count)
         q, k = ops.rotate(q, cos, sin), ops.rotate(k, cos, sin)
 
-    queries, keys, values = cache.store(layer.index, start, q, k, v)
-    mask = at("mask", causal_mask(start, count))  # [B, T, S]
+    mask = at("mask", causal_mask(start, count))  # [B, T, S], or [1, T, S] if all texts have the same
     heads = np.empty(q.shape, np.float32)  # [B, T, H, D]
+    for own, stored in cache.store(layer.index, start, q, k, v):
+        heads[own] = look(net, layer, stored, mask if len(mask) == 1 else mask[own])
+    return ops.project(at("head", heads).reshape(texts, count, -1), layer.out)
+
+
+def look(net: Transformer, layer: Layer, stored: Stored, mask: Flags) -> Floats:
+    """Each query's mixture of the values: [B, T, H, D]."""
+    queries, keys, values = stored
+    count, start = mask.shape[1], mask.shape[2] - mask.shape[1]
+    mixed = np.empty(queries.shape, np.float32)
     for first in range(0, count, BLOCK):
         block, seen = slice(first, first + BLOCK), start + min(first + BLOCK, count)
         weights = attention_weights(net, layer, queries[:, :, block], keys[..., :seen], mask[:, block, :seen])
-        heads[:, block] = mix(net, weights, values[:, :, :seen]).swapaxes(1, 2)
-    return ops.project(at("head", heads).reshape(texts, count, -1), layer.out)
+        mixed[:, :, block] = mix(net, weights, values[:, :, :seen])
+    return mixed.swapaxes(1, 2)
 
 
 def attention_weights(net: Transformer, layer: Layer, queries: Floats, keys: Floats, mask: Flags) -> Floats:

@@ -1,6 +1,6 @@
 """The key-value cache: what earlier positions computed, so that a new token costs one position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,16 +21,19 @@ class KVCache:
         self.room = room  # the positions that are expected. Past them it grows
         self.layers: dict[int, Stored] = {}
 
-    def store(self, layer: int, start: int, q: Floats, k: Floats, v: Floats) -> Stored:
-        """Put in [B, T, heads, D] from the position `start`. Gives these queries, and all keys and values."""
+    def store(self, layer: int, start: int, q: Floats, k: Floats, v: Floats) -> Iterator[tuple[slice, Stored]]:
+        """Put in [B, T, heads, D] from the position `start`. Gives these queries, and all keys and values.
+
+        They come with the texts that they belong to: here all at once, and in `Forks` one text at a time.
+        """
         end = start + q.shape[1]
         if layer not in self.layers or self.layers[layer].values.shape[2] < end:
-            self._grow(layer, start, q.shape, k.shape[2])
+            self.grow(layer, start, q.shape, k.shape[2])
         queries, keys, values = self.layers[layer]
         queries[:, :, start:end] = q.swapaxes(1, 2)
         keys[..., start:end] = k.transpose(0, 2, 3, 1)
         values[:, :, start:end] = v.swapaxes(1, 2)
-        return Stored(queries[:, :, start:end], keys, values)
+        yield slice(None), Stored(queries[:, :, start:end], keys, values)
 
     def select(self, texts: Sequence[int]) -> None:
         """Go on with these texts of the batch. One that is named twice is copied."""
@@ -43,7 +46,7 @@ class KVCache:
         cache.layers[layer] = Stored(*(array.repeat(texts, axis=0) for array in self.layers[layer]))
         return cache
 
-    def _grow(self, layer: int, kept: int, shape: tuple[int, ...], groups: int) -> None:
+    def grow(self, layer: int, kept: int, shape: tuple[int, ...], groups: int) -> None:
         """By a share and not by a fixed amount, so that all the copying stays linear."""
         texts, count, heads, size = shape
         room = max(self.room, kept + count + kept // 4, LEAST_ROOM)

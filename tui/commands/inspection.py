@@ -9,15 +9,15 @@ from ...engine.analysis.cases import Case
 from ...engine.analysis.questions import Spot, at_each, following_layers, mapping_heads, scoring_text, spot_of
 from ...engine.analysis.results import HeadMap, Lens, mean_head_map, mean_lens
 from ...engine.analysis.targets import single_token
-from ...engine.edits.kinds import edit_fields
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
-from ...engine.models.model import Framing, Model
+from ...engine.generation.resolving import framed
+from ...engine.models.model import Model
 from ...engine.models.prediction import Context
 from ...engine.models.transformer_model import TransformerModel, needs_transformer
 from ..text import clip, percent, quoted, token_text, visible
 from ..wording import leads_from
-from .experiments import cases_from, model_from, recorded, required_fields
+from .experiments import cases_from, model_from, plain_settings, recorded, required_fields
 from .output import meter, print_json, print_table, remark, wait_for
 
 PROMPT_WIDTH = 60
@@ -131,10 +131,9 @@ def lens(args: Namespace) -> None:
 def score(args: Namespace) -> None:
     fields = required_fields(args)
     model = model_from(args.model, args.fingerprint, args.encoding)
-    framing = Framing(args.bos, bool(args.chat), args.date, whole=True)
-    remark(model.read(fields["prompt"], framing).remark)
-    edits = {name: fields[name] for name in ("off", "patch", "steer", "hide") if name in fields}
-    scores = wait_for(scoring_text(model, fields["prompt"], framing, ablate=args.ablate or "zero", **edits), "scoring")
+    text = fields.pop("prompt")
+    remark(model.read(*framed(model, text, fields, whole=True)[:2]).remark)
+    scores = wait_for(scoring_text(model, text, fields), "scoring")
     ids = scores.ids
     each = [
         {"p": math.exp(log_p), "rank": rank, "entropy": bits}
@@ -144,8 +143,7 @@ def score(args: Namespace) -> None:
         entries = zip(ids, [dict.fromkeys(each[0]), *each], strict=True)
         tokens = [{"id": token, "text": model.label(token), **figures} for token, figures in entries]
         perplexity = scores.perplexity if scores.perplexity < math.inf else None
-        settings = {name: getattr(args, name) for name in ("bos", "chat", "date", "ablate")} | edit_fields(**edits)
-        asked = {"model": model.name, "prompt": fields["prompt"], "settings": settings}
+        asked = {"model": model.name, "prompt": text, "settings": plain_settings(fields)}
         print_json({**asked, "perplexity": perplexity, "tokens": tokens})
         return
     rows = [[token_text(model.label(ids[0])), str(ids[0]), "", "", "", "(nothing predicts the first)"]] + [

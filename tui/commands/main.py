@@ -1,10 +1,13 @@
 """The commands and their flags. Each command's own module is imported only when it runs."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from ...engine.analysis.diffing import WINDOW
 from ...engine.generation.experiment import SEED
+from ...engine.generation.growing import DEPTH, FLOOR, MAX_NODES, USUAL_FLOOR, USUAL_NODES, parse_floor
 from ...engine.sampling.draw import MAX_DRAWS
 from ...engine.sampling.settings import Knob
 from ...engine.training.planning import RATE, SIZES, STEPS, TRAINING_SEED
@@ -27,6 +30,11 @@ COMMANDS = {  # name: module, purpose, examples
         "bigram the --repeat-penalty 2", 'gpt2 "Once upon a time" --preset chat --max-tokens 20')),
     "compare": ("comparing", "answer one prompt under several settings and seeds", (
         'tiny "name a planet"', 'bigram the --setting "temperature=0" --setting "temperature=0,dry=0.8"')),
+    "branches": ("branching", "list every likely continuation, with its probability", (
+        'tiny "name a planet" --contains mars', 'gpt2 "The Eiffel Tower is in the city of" --depth 4 --floor 0.005')),
+    "diff": ("diffing", "show where two models' predictions differ along a text", (
+        'tiny@100 tiny "a violin has four strings."',
+        "HuggingFaceTB/SmolLM2-135M HuggingFaceTB/SmolLM2-135M-Instruct --prompt-file story.txt")),
     "heads": ("inspection", "measure what each head does to the next token", (
         'tiny "what is a token"', f'gpt2 {SHOPS} --bos --target " Mary" --versus " John"')),
     "lens": ("inspection", "show what the model would say after each layer", (
@@ -47,6 +55,7 @@ COMMANDS = {  # name: module, purpose, examples
     "models": ("catalog", "list the models at hand", ("", "--json")),
     "info": ("catalog", "describe a model", ("tiny", "tiny-wide --json")),
 }  # fmt: skip
+ON_A_TEXT = ("generate", "compare", "branches", "diff", "heads", "lens", "inside", "trace", "score")
 
 
 def build_parser() -> Parser:
@@ -62,19 +71,40 @@ def build_parser() -> Parser:
         epilog = "examples:\n" + "\n".join(f"  llmlab {name} {example}".rstrip() for example in examples)
         sub[name] = chooser.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.", epilog=epilog)
         sub[name].add_argument("--json", action="store_true", help="print one JSON object")
-    for name in ("generate", "compare", "heads", "lens", "inside", "trace", "score", "info"):
+    for name in (*ON_A_TEXT, "info"):
         sub[name].add_argument("model", metavar="MODEL", help=MODEL_HELP)
+        if name == "diff":
+            sub[name].add_argument("other", metavar="OTHER", help="a second model with the same vocabulary")
         if name != "info":
-            metavar = "TEXT" if name == "score" else "PROMPT"
+            metavar = "TEXT" if name in ("score", "diff") else "PROMPT"
             sub[name].add_argument("prompt", metavar=metavar, nargs="?", help="- reads it from standard input")
             add_model_flags(sub[name], writes=name in ("generate", "compare"), edits=name != "trace")
-    for name in ("probs", "generate", "compare"):
+    for name in ("probs", "generate", "compare", "branches"):
         add_sampler_flags(sub[name])
-    for name in ("generate", "compare", "heads", "lens", "inside", "trace", "score", "study", "info"):
+    for name in (*ON_A_TEXT, "study", "info"):
         add_knob(sub[name], THREADS)
     _add_own_flags(sub)
     _add_trace_flags(sub["trace"])
+    _add_branches_flags(sub["branches"])
+    _add_diff_flags(sub["diff"])
     return parser
+
+
+def _add_branches_flags(parser: Parser) -> None:
+    add_knob(parser, DEPTH)
+    floor_help = f"{FLOOR.meaning} (default: {USUAL_FLOOR})"
+    parser.add_argument("--floor", type=checked(parse_floor), default=USUAL_FLOOR, metavar="P", help=floor_help)
+    add_text(parser, "--contains", "give each node's chance of an answer that holds this")
+    deepen_help = "under this node, go as deep again and to a tenth of the floor: 464,3139"
+    node = checked(partial(parse_ids, least=1))
+    parser.add_argument("--deepen", action="append", type=node, default=[], metavar="IDS", help=deepen_help)
+    add_knob(parser, MAX_NODES, default=USUAL_NODES)
+
+
+def _add_diff_flags(parser: Parser) -> None:
+    parser.add_argument("--ids", action=Once, type=checked(parse_ids), help="exact token ids, in place of the text's")
+    add_knob(parser, WINDOW)
+    add_knob(parser, TOP, default=10)
 
 
 def _add_trace_flags(parser: Parser) -> None:

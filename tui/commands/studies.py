@@ -26,9 +26,16 @@ def study(args: Namespace) -> None:
         print(to_csv(rows), end="")
     else:
         print(STUDIES[args.name].question, STUDIES[args.name].legend, sep="\n")
+        if args.beside:
+            _print_joined(tables)
         for name, table in tables:
-            print(f"\n{visible(name)}")
-            _print(table, args.answers)
+            if args.beside:
+                print(f"\n{visible(name)}: {visible(table.finding)}")
+            else:
+                print(f"\n{visible(name)}")
+                _print(table)
+            if args.answers:
+                _print_answers(table)
 
 
 def _as_data(name: str, table: Table, with_answers: bool) -> dict[str, Any]:
@@ -41,7 +48,22 @@ def _as_data(name: str, table: Table, with_answers: bool) -> dict[str, Any]:
     return data
 
 
-def _print(table: Table, with_answers: bool) -> None:
+def _print_joined(tables: list[tuple[str, Table]]) -> None:
+    """Each field for both models, side by side. A row that only one of them has is blank for the other."""
+    first = tables[0][1]
+    by_name = [(table, {table.name(row): row for row in table.rows}) for _, table in tables]
+    names = dict.fromkeys(name for _, rows in by_name for name in rows)
+    fields = [field for field in first.forms if all(field in table.forms for _, table in tables)]
+    lines = [["", *(visible(model) for _ in fields for model, _ in tables)]]
+    for name in names:
+        cells = (table.shown(rows[name], field) if name in rows else "" for field in fields for table, rows in by_name)
+        lines.append([visible(name), *map(visible, cells)])
+    headings = [heading(next(iter(first.rows[0]))), *(heading(field) for field in fields for _ in tables)]
+    print()
+    print_table(headings, lines, "l" + "r" * (len(headings) - 1))
+
+
+def _print(table: Table) -> None:
     charted = table.chart[0]
     rows = [[visible(table.name(row)), *(visible(table.shown(row, f)) for f in table.forms)] for row in table.rows]
     for cells, row in zip(rows, table.rows, strict=True):
@@ -53,7 +75,10 @@ def _print(table: Table, with_answers: bool) -> None:
         f"l{sides}l",
     )
     print(f"\n{visible(table.finding)}")
-    for row, cases in zip(table.rows, table.cases, strict=True) if with_answers else ():
+
+
+def _print_answers(table: Table) -> None:
+    for row, cases in zip(table.rows, table.cases, strict=True):
         print()
         listed = [[visible(case.experiment.prompt), visible(case.text.strip()), case.note] for case in cases]
         print_table([f"[{visible(table.name(row))}]", "", ""], listed, "lll")

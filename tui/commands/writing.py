@@ -1,13 +1,19 @@
 """`llmlab generate`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
+
+import numpy as np
 
 from ...engine.analysis.attention import looks_at, share
+from ...engine.analysis.closeups import strongest_heads
 from ...engine.generation.experiment import Experiment
 from ...engine.generation.generate import generating, stream
 from ...engine.generation.run import Run
+from ...engine.models.conversation import Turn
+from ...engine.transformer.sites import positions_name
 from ..text import percent, token_text, visible_lines
-from ..wording import how_it_stopped, unlearnt_remark
+from ..wording import held_back_remark, how_it_stopped, unlearnt_remark
 from .experiments import experiment_from
 from .output import meter, print_json, print_table, remark, status_line, wait_for
 
@@ -17,6 +23,7 @@ def generate(args: Namespace) -> None:
     if args.json:
         run = wait_for(generating(experiment), "writing")
         print_json(run.to_dict(5 if args.top is None else args.top, args.attention))
+        _remark_on(run)
         return
     run = _print_as_written(experiment)
     if args.top:
@@ -25,7 +32,12 @@ def generate(args: Namespace) -> None:
         _print_attention(run)
     if run.stop != "end":
         remark(how_it_stopped(run))
+    _remark_on(run)
+
+
+def _remark_on(run: Run) -> None:
     remark(unlearnt_remark(run))
+    remark(held_back_remark(run) and f"{held_back_remark(run)[:-1]}: --penalty-scope answer")
 
 
 def _print_as_written(experiment: Experiment) -> Run:
@@ -69,3 +81,17 @@ def _print_attention(run: Run) -> None:
         rows.append([str(head), f"{sum(shares) / len(shares):.0%}", first, strip])
     print()
     print_table(["head", "mean", "first looks at", f"share on {focus.name}, step by step"], rows, "lrll")
+    if turns := run.experiment.encoded.turns:
+        _print_turns(run, turns)
+
+
+def _print_turns(run: Run, turns: Sequence[Turn]) -> None:
+    model, foci = run.experiment.model, run.experiment.encoded.foci[-len(turns) :]
+    weights = (step.attention for step in run.steps)
+    shares = np.mean([[share(rows, focus) for focus in foci] for rows in weights if rows is not None], axis=0)
+    rows = []
+    for turn, own in zip(turns, shares, strict=True):
+        most = ", ".join(f"{head} {own[head]:.0%}" for head in strongest_heads(own, 3))
+        rows.append([turn.name, positions_name(turn.positions) if turn.positions else "", f"{own.mean():.1%}", most])
+    print(f"\nEach turn's share of the attention, over all steps and all {len(model.heads)} heads:")
+    print_table(["turn", "positions", "mean", "most"], rows, "lrrl")

@@ -47,7 +47,7 @@ def command_for(experiment: Experiment, name: str = "generate") -> Command:
         name,
         *subject_words(experiment.model, experiment.prompt),
         *sampling,
-        *_edits(experiment),
+        *edit_flags(experiment),
         *writing,
         *framing_flags(experiment),
     )
@@ -70,7 +70,7 @@ def command_at(name: str, run: Run, position: int, pin: Target | None = None) ->
         name,
         *subject_words(experiment.model, experiment.prompt),
         *place,
-        *_edits(experiment),
+        *edit_flags(experiment),
         *framing_flags(experiment),
     )
 
@@ -88,7 +88,7 @@ def text_flags(**texts: str | None) -> list[str]:
     return [word for name, text in texts.items() if text for word in _text_flag(flag_of(name), text)]
 
 
-def _edits(experiment: Experiment) -> list[str]:
+def edit_flags(experiment: Experiment) -> list[str]:
     off, hide = ",".join(site_names(experiment.off)), ",".join(map(str, experiment.hide))
     words = _flags({"off": off, "ablate": "mean" if experiment.ablate == "mean" else "", "hide": hide})
     for patch in experiment.patch:
@@ -109,6 +109,12 @@ def framing_flags(experiment: Experiment) -> list[str]:
     words = _flags({"date": experiment.date, "fingerprint": "" if model.address.is_bundled else model.fingerprint})
     if experiment.chat:
         words.append("--chat")
+    for flag, text in (("--system", experiment.system), ("--prefill", experiment.prefill)):
+        words += [] if text is None else _text_flag(flag, text)
+    if experiment.messages:
+        words += ["--messages-json", _printable_json([message._asdict() for message in experiment.messages])]
+    for name, value in experiment.switches:
+        words += ["--switch", f"{name}={_printable_json(value)}"]
     if experiment.bos is not None:
         words.append("--bos" if experiment.bos else "--no-bos")
     return words
@@ -126,9 +132,12 @@ def _is_plain(*texts: str) -> bool:
 def _text_flag(flag: str, text: str) -> tuple[str, str]:
     if _is_plain(text):
         return flag, text
-    characters = json.dumps(text, ensure_ascii=False)
-    printable = (character if character.isprintable() else json.dumps(character)[1:-1] for character in characters)
-    return f"{flag}-json", "".join(printable)
+    return f"{flag}-json", _printable_json(text)
+
+
+def _printable_json(value: object) -> str:
+    characters = json.dumps(value, ensure_ascii=False)
+    return "".join(character if character.isprintable() else json.dumps(character)[1:-1] for character in characters)
 
 
 def _quoted(word: str) -> str:

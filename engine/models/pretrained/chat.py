@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ...errors import LabError
 from ...files import explaining
+from ..conversation import Message, Switches
 from .layout import TEMPLATE
 
 if TYPE_CHECKING:
     from jinja2 import Template
+
+OPEN_END = "\ue002"  # a character for private use
 
 
 def read_template(folder: Path, settings: dict[str, Any]) -> str | None:
@@ -46,36 +50,42 @@ class ChatTemplate:
         # These tags only mark the assistant's text for training.
         return jinja.from_string(re.sub(r"(\{%-?\s*)(end)?generation(\s*-?%\})", r"\1\2with\3", self._source))
 
-    def render(self, message: str, date: str | None = None, system: str | None = None) -> str:
-        """One message from the user, and the opening of the assistant's reply."""
-        opening = [] if system is None else [{"role": "system", "content": system}]
+    def render(self, messages: Sequence[Message], date: str | None = None, switches: Switches = ()) -> str:
+        """The conversation, and the opening of the assistant's reply. If it ends in a reply, that is left open."""
+        *earlier, last = messages
+        if last.role != "assistant":
+            return self._run(messages, True, date, switches)
+        text = self._run([*earlier, Message(last.role, f"{last.content}{OPEN_END} ")], False, date, switches)
+        kept, found, rest = text.rpartition(OPEN_END)
+        if not found:
+            raise LabError("The model's chat template leaves the last message out, so it cannot be continued.")
+        return kept if rest.startswith(" ") else kept.rstrip()  # a template that trims would have trimmed that too
+
+    def _run(self, messages: Sequence[Message], opens_reply: bool, date: str | None, switches: Switches) -> str:
         moment = datetime.fromisoformat(date) if date else datetime.now()
+        given = {
+            "messages": [message._asdict() for message in messages],
+            "add_generation_prompt": opens_reply,
+            "tools": None,
+            "documents": None,
+            "raise_exception": _refuse,
+            "strftime_now": moment.strftime,
+        }
+        for name, _ in switches:
+            if name in given or not re.search(rf"\b{name}\b", self._source):
+                raise LabError(f"The model's chat template has no switch {name}.")
         try:
-            return self._compiled.render(
-                messages=[*opening, {"role": "user", "content": message}],
-                add_generation_prompt=True,
-                tools=None,
-                documents=None,
-                raise_exception=_refuse,
-                strftime_now=moment.strftime,
-                **self._special_tokens,
-            )
+            return self._compiled.render(self._special_tokens | dict(switches) | given)
         except Exception as error:  # a template is a program, and may fail in any way
             raise LabError(f"The model's chat template failed: {error}") from error
 
-    def around(self, part: str, message: str, date: str | None) -> tuple[str, str] | None:
-        """The text before and after the "question", or the "system" message that the template puts in by itself."""
-        if part == "question":
-            before, _, after = self.render("\0", date).rpartition("\0")
-            return before, after
-        before, found, after = self.render(message, date, system="\0").partition("\0")
-        whole = self.render(message, date)
-        has_own = found and whole.startswith(before) and whole.endswith(after) and len(whole) > len(before + after)
-        return (before, after) if has_own else None
+    @cached_property
+    def _around_question(self) -> str:
+        return self.render([Message("user", "\0")])
 
     def marks_up(self, text: str) -> bool:
         """Whether a text is in this markup already: it opens as a turn does, or goes on to the reply as one does."""
-        before, _, after = self.render("\0").rpartition("\0")
+        before, _, after = self._around_question.rpartition("\0")
         start = self._special_tokens.get("bos_token", "")
         if start not in after:  # else it opens every turn, as <|im_start|> does
             before, text = before.removeprefix(start), text.lstrip().removeprefix(start)
@@ -87,4 +97,4 @@ class ChatTemplate:
     def start_of(self, text: str) -> str:
         """The start token that the template brings, unless a text in its markup has that already."""
         start = self._special_tokens.get("bos_token", "")
-        return start if self.render("\0").startswith(start) and not text.startswith(start) else ""
+        return start if self._around_question.startswith(start) and not text.startswith(start) else ""

@@ -18,16 +18,19 @@ def announced_bytes(fields: dict[str, Any], config: Config) -> int:
     return count_parameters(config) * (2 if is_short else 4)
 
 
-def check_fits(name: str, config: Config, weight_bytes: int, is_mapped: bool) -> None:
-    """Mapped weights could be read from the disk again for each token, but that would take minutes."""
+def check_fits(name: str, config: Config, weight_bytes: int, is_mapped: bool, taken_bytes: int = 0) -> None:
+    """Mapped weights could be read from the disk again for each token, but that would take minutes.
+
+    `taken_bytes` are those of a model that stays open beside this one.
+    """
     own = weight_bytes + FIRST_TOKENS * config.cached_bytes_per_token
     addresses = available_address_space() + (weight_bytes if is_mapped else 0)
     for needed, free, what in (
-        (own + WORKING_BYTES, available_memory(), "memory"),
+        (own + WORKING_BYTES, max(available_memory() - taken_bytes, 0), "memory"),
         (own + WORKING_ADDRESSES, addresses, "address space (see ulimit)"),
     ):
         if needed > free:
             raise LabError(
-                f"{name} is too large: it needs about {needed / 1e9:,.2f} GB of {what}, "
+                f"{name} is too large{' to stand beside the first model' if taken_bytes else ''}: it needs about {needed / 1e9:,.2f} GB of {what}, "
                 f"and {free / 1e9:,.2f} GB is available. Choose a smaller model."
             )

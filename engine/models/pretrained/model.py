@@ -1,7 +1,6 @@
 """A Hugging Face model folder, opened as a model."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -15,7 +14,6 @@ from ...work import Status, Work, in_background, waiting_for
 from ..fingerprint import fingerprint_of
 from ..folder import CONFIG
 from ..model import Framing, Prompt
-from ..prediction import shared_length
 from ..transformer_model import TransformerModel
 from .checkpoint import Checkpoint
 from .families import interpret
@@ -23,6 +21,7 @@ from .fitting import check_fits
 from .hub_cache import unchecked_files
 from .layout import OPTIONAL, TEMPLATE, needed_files
 from .text import Text
+from .turns import turns_in
 
 CONTINUATIONS = (
     "When John and Mary went to the shops, John gave the bag to",
@@ -62,10 +61,12 @@ class PretrainedModel(TransformerModel):
     def frame(self, text: str, framing: Framing) -> Prompt:
         template, remark = self._text.template, ""
         if framing.chat and template:  # a template brings its own special tokens
-            if template.marks_up(text):
+            render = partial(template.render, date=framing.date, switches=framing.switches)
+            messages = framing.conversation(text)
+            if len(messages) == 1 and template.marks_up(text):
                 marked_up, remark = template.start_of(text) + text, MARKED_UP
             else:
-                marked_up = template.render(text, framing.date)
+                marked_up = render(messages)
             ids = self._text.encode(marked_up + framing.after)
         else:
             ids = self._text.encode(text + framing.after, with_specials=True)
@@ -74,20 +75,12 @@ class PretrainedModel(TransformerModel):
             ids = (self.start_token, *ids)
         elif framing.bos is False and starts and not framing.chat and self._text.encode(text)[:1] != ids[:1]:
             ids = ids[1:]
-        return Prompt.plain(self._known(ids), remark)
+        has_turns = framing.chat and template and not remark
+        turns = turns_in(list(map(self.stream_decoder(()), self._known(ids))), messages, render) if has_turns else ()
+        return Prompt.plain(self._known(ids), remark, turns)
 
-    def span_of(self, name: str, text: str, framing: Framing) -> range | None:
-        """The tokens between those that the text before it and the text after it account for."""
-        template = self._text.template
-        if not (framing.chat and template) or template.marks_up(text):
-            return None
-        if not (around := template.around(name, text, framing.date)):
-            return None
-        ids = self.frame(text, replace(framing, after="", bos=None)).ids
-        before, after = map(self._text.encode, around)
-        added = int(bool(framing.bos) and ids[0] != self.start_token)
-        start, stop = shared_length(ids, before), len(ids) - shared_length(ids[::-1], after[::-1])
-        return range(added + start, added + stop) or None
+    def spellings(self) -> Sequence[str | None]:
+        return self._text.spellings(self.vocabulary)
 
     def token_spelt(self, text: str) -> int | None:
         token = self._text.token_spelt(text)
@@ -118,11 +111,12 @@ def _kernels(checkpoint: Checkpoint, compiling: Event) -> Operations:
     return CompiledOperations(checkpoint.stored_types, compiling.set)
 
 
-def opening(name: str, folder: Path) -> Work[PretrainedModel]:
+def opening(name: str, folder: Path, taken_bytes: int = 0) -> Work[PretrainedModel]:
     fields = read_json(folder / CONFIG)
     family, config = interpret(fields)
     checkpoint = Checkpoint(folder, family, config)
-    check_fits(name, config, sum(tensor.bytes.size for tensor in checkpoint.tensors.values()), is_mapped=True)
+    size = sum(tensor.bytes.size for tensor in checkpoint.tensors.values())
+    check_fits(name, config, size, is_mapped=True, taken_bytes=taken_bytes)
     # The kernels, the tokenizer and the weights' pages each take a while, so they come side by side.
     compiling = Event()
     ops = in_background(partial(_kernels, checkpoint, compiling))
@@ -133,6 +127,7 @@ def opening(name: str, folder: Path) -> Work[PretrainedModel]:
     for _ in waiting_for(ops):
         yield Status(0.9, COMPILING) if compiling.is_set() else 0.9
     model = PretrainedModel(name, fields["model_type"], checkpoint.transformer(ops.result()), text.result())
+    model.mapped_bytes = size
     model.fingerprint = fingerprint_of(folder / file for file in (*needed_files(folder), *OPTIONAL))
     if TEMPLATE in unchecked_files(folder):
         model.why_no_template = f" cached here, and the hub could not be asked for its {TEMPLATE}"

@@ -48,6 +48,9 @@ class Text:
         encoding = self._tokenizer.encode(text, add_special_tokens=with_specials, padding=None, truncation=None)
         return tuple(encoding.ids)
 
+    def spellings(self, count: int) -> list[str | None]:
+        return [self._tokenizer.id_to_token(token) for token in range(count)]
+
     def bytes_of(self, token: int, opens_text: bool = False) -> bytes:
         """The bytes that a token adds. Some tokenizers drop the space before the first word of a text."""
         if (token, opens_text) not in self._spelt:

@@ -74,7 +74,9 @@ async def test_the_text_follows_the_steering_knob():
         assert user.text == generate(user.session.experiment).text == replayed(user)["text"] != intact
         await user.press("left " * 6)
         assert user.text == intact
-        await user.click("━━━━━━━━━━●")
+        await user.press("escape D")
+        x, y = user.place_of("− name a warm")
+        await user.drag((x + 2, y + 1))
         assert user.session.experiment.steer.strength < 0
 
 

@@ -1,0 +1,44 @@
+"""`llmlab branches`."""
+
+from argparse import Namespace
+
+from ...engine.generation.expanding import Expander
+from ...engine.generation.growing import Growth, Limits, usual_depth
+from ...engine.generation.tree import Tree
+from ...engine.models.model import Model
+from ...engine.work import reporting
+from ..text import percent, visible
+from ..wording import chance_text, outcome_of, run_text
+from .experiments import experiment_from, recorded
+from .output import meter, print_json, print_table, remark, wait_for
+
+
+def _print_tree(model: Model, tree: Tree) -> None:
+    rows = []
+    for level, run in tree.runs():
+        chance = [chance_text(tree.chances[run[0].ids])] if tree.chances else []
+        text = (
+            "  " * level
+            + visible(run_text(tree, run))
+            + ("" if run[-1].stop == "end" or tree.children[run[-1].ids] else "…")
+        )
+        rows.append([percent(run[0].p), percent(run[-1].p), meter(run[0].p, 10), *chance, text])
+    chance = ["contains"] if tree.chances else []
+    print_table(["begins", "whole", "", *chance, "branch"], rows, "rrl" + "r" * len(chance) + "l")
+    print(f"\n{len(tree.nodes):,} nodes cover {percent(tree.covered)}. {visible(outcome_of(model, tree))}".rstrip())
+
+
+def branches(args: Namespace) -> None:
+    experiment = experiment_from(args)
+    depth = args.depth or usual_depth(experiment.model)
+    limits = Limits(depth, args.floor, tuple(args.deepen), args.max_nodes)
+    growth = Growth(Expander(experiment), limits, args.contains)
+    tree = wait_for(reporting(growth.growing(), lambda _: growth.progress), "growing the tree")
+    if missing := next((ids for ids in limits.deepen if ids not in tree.children), None):
+        remark(f"The tree has no node {','.join(map(str, missing))} to deepen.")
+    if not tree.is_complete:
+        remark(f"Only the likeliest {len(tree.nodes):,} nodes are listed. Raise --floor or --max-nodes.")
+    if args.json:
+        print_json(recorded(args, experiment, **vars(limits), contains=args.contains) | tree.to_dict())
+    else:
+        _print_tree(experiment.model, tree)
