@@ -178,7 +178,7 @@ class LabApp(Shell):
     def action_command(self) -> None:
         from .modals.export import CommandReader
 
-        self.copy_to_clipboard(command := self.tab.command().text())
+        self.copy_to_clipboard(command := " && ".join(each.text() for each in self.tab.commands()))
         self.push_screen(CommandReader(command))
 
     def action_other_theme(self) -> None:

@@ -90,7 +90,7 @@ def _add_edit_flags(group: Any) -> None:
     add_text(group, "--against", "less this text's", action="append")
     add_knob(group, LAYER)
     add_knob(group, STRENGTH)
-    hide_help = "let no head look at these positions: 3-4, question, system or a turn such as user1; with :N, after N tokens of the answer"
+    hide_help = "let no head look at 3-4, question, system or a turn such as user1; with :N, after N written tokens"
     group.add_argument("--hide", action="extend", type=checked(parse_hidden), metavar="SPAN", help=hide_help)
 
 

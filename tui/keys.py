@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-SCREENS = ("Lab", "Sampler", "Studies", "Inside", "Trace", "Train")
-LAB, SAMPLER, STUDIES, INSIDE, TRACE, TRAIN = ((name,) for name in SCREENS)
-KNOBS = (*LAB, *SAMPLER)
+SCREENS = ("Lab", "Sampler", "Studies", "Inside", "Trace", "Branches", "Train")
+LAB, SAMPLER, STUDIES, INSIDE, TRACE, BRANCHES, TRAIN = ((name,) for name in SCREENS)
+KNOBS = (*LAB, *SAMPLER, *BRANCHES)
 RUN = (*LAB, *INSIDE)
 SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 
@@ -23,16 +23,19 @@ class Key:
 
 GROUPS = {
     "Answer": (
-        Key("r", "again", "Run again with a new seed.", KNOBS),
-        Key("e", "edit", "Edit the prompt.", RUN),
-        Key("n", "example(1)", "Take the next example prompt.", (*RUN, *SAMPLER)),
-        Key("N", "example(-1)", "Take the example before.", (*RUN, *SAMPLER)),
-        Key("O", "prompt_file", "Read the prompt from a file.", LAB),
+        Key("r", "again", "Run again with a new seed.", (*LAB, *SAMPLER)),
+        Key("e", "edit", "Edit the prompt.", (*RUN, *BRANCHES)),
+        Key("n", "example(1)", "Take the next example prompt.", (*RUN, *SAMPLER, *BRANCHES)),
+        Key("N", "example(-1)", "Take the example before.", (*RUN, *SAMPLER, *BRANCHES)),
+        Key("O", "prompt_file", "Read the prompt, or a conversation, from a file.", LAB),
         Key("s", "stop", "Stop writing, or write more.", LAB),
         Key("x", "unforce", "Release the forced tokens.", LAB),
         Key("b", "start_token", "Add or remove the start token.", (*LAB, *TRACE)),
         Key("C", "chat", "Turn the chat template on or off.", (*LAB, *TRACE)),
-        Key("j", "jump", "Jump to where the model was least sure, the answer changed, or a loop begins.", LAB),
+        Key("R", "reply", "Reply, and so go on with the conversation.", LAB),
+        Key("V", "toggle_pane('turns')", "List the turns, to edit or hide one or to add a system prompt.", LAB),
+        Key("", "switches", "Set the chat template's own switches.", LAB),
+        Key("j", "jump", "Jump to where the model was least sure, the answer changed, or two models differ most.", LAB),
         Key("w", "walk", "Walk slowly through the answer.", LAB),
     ),
     "Sampler": (
@@ -61,7 +64,7 @@ GROUPS = {
     ),
     "Edits": (
         Key("D", "toggle_pane('edits')", "List the edits, and add one: switch off, hide, steer or patch.", LAB),
-        Key("backspace delete", "remove", "Remove the chosen edit.", LAB),
+        Key("backspace delete", "remove", "Remove the chosen edit or turn.", LAB),
         Key("", "add_edit('off')", "Switch off a sublayer, a neuron or a position.", LAB),
         Key("", "add_edit('hide')", "Hide a stretch of the text.", LAB),
         Key("", "add_edit('steer')", "Steer the text.", LAB),
@@ -69,9 +72,10 @@ GROUPS = {
     ),
     "Look": (
         Key("F", "pin", "Pin a target to follow: the chosen token, or one that you type.", (*LAB, *TRACE)),
+        Key("M", "beside", "Set a second model beside this one, or remove it.", LAB),
         Key("c", "cycle('colour')", "Change what colours the text.", LAB),
         Key("a", "cycle('measure')", "Change what the strips measure.", LAB),
-        Key("f", "focus_span", "Change which tokens count as the prompt in the strips.", LAB),
+        Key("f", "focus_span", "Change which tokens or turn the strips measure the share on.", LAB),
         Key("v", "toggle_pane('matrix')", "Show the chosen head's whole attention matrix.", LAB),
         Key("i", "toggle_pane('tokens')", "Show the exact tokens and ids.", LAB),
         Key("l", "toggle_pane('lens')", "Show the logit lens: what each layer would say.", LAB),
@@ -108,6 +112,14 @@ GROUPS = {
         Key("", "type_path", "Type the inputs that a path ends at.", TRACE),
         Key("s", "stop", "Stop the work, or go on.", TRACE),
     ),
+    "Branches": (
+        Key("/", "look_for", "Look for a text, and show each branch's chance of holding it.", BRANCHES),
+        Key("j", "jump", "Jump to the token that decides that.", BRANCHES),
+        Key("+", "floor(-1)", "Show more branches: lower the floor.", BRANCHES),
+        Key("-", "floor(1)", "Show fewer branches: raise the floor.", BRANCHES),
+        Key("f", "limits", "Type the depth and the floor.", BRANCHES),
+        Key("s", "stop", "Stop growing the tree, or go on.", BRANCHES),
+    ),
     "Training": (
         Key("f", "file", "Pick a file to learn from.", TRAIN),
         Key("z", "size", "Change the size of the model to be trained.", TRAIN),
@@ -127,10 +139,12 @@ GROUPS = {
         Key("enter", "enter", "Open what lies behind the line.", STUDIES),
         Key("enter", "enter", "Open the stage, or a product's terms.", INSIDE),
         Key("enter", "enter", "Try the chosen patch in the Lab.", TRACE),
+        Key("enter", "enter", "Open the chosen branch in the Lab.", BRANCHES),
         Key("enter", "enter", "Start training on the file.", TRAIN),
         Key("space", "space", "Switch the chosen head or edit, or reset the chosen knob.", LAB),
         Key("space", "space", "Reset the chosen knob.", SAMPLER),
         Key("space", "space", "Switch the chosen part, head or neuron off or on.", INSIDE),
+        Key("space", "space", "Deepen the tree under the chosen token.", BRANCHES),
         Key("space", "space", "Pause training, or go on.", TRAIN),
         Key("tab", "next_pane(1)", "Go to the next pane."),
         Key("shift+tab", "next_pane(-1)", "Go to the pane before."),

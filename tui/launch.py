@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from ..engine.errors import LabError
 from ..engine.generation.resolving import FRAMING_FIELDS, NO_CONVERSATION
+from ..engine.models.addresses import resolve
 from ..engine.sampling.settings import Sampler
 from .commands.experiments import open_model
 from .drawing.inks import THEMES
@@ -16,6 +17,7 @@ from .flags import THREADS, add_model_flags, add_sampler_flags, fields_from, sam
 from .parsing import Once, Parser, add_knob, add_version
 from .program import run_program
 from .state import saved
+from .state.inquiry import Inquiry
 from .state.session import OPENING_SAMPLER, opening_experiment
 from .state.workbench import Opening
 from .wording import remarks_on
@@ -33,6 +35,7 @@ def build_parser() -> Parser:
     add_version(parser)
     parser.add_argument("model", metavar="MODEL", nargs="?", help="see llmlab models (default: tiny)")
     parser.add_argument("--prompt", action=Once, metavar="TEXT", help="- reads it from standard input")
+    parser.add_argument("--beside", action=Once, metavar="MODEL", help="a second model to compare with the first")
     parser.add_argument("--resume", action="store_true", help="return to the last experiment")
     parser.add_argument(
         "--lesson", action=Once, metavar="FILE", help="a lesson's file, folder or zip, or a number from 0"
@@ -71,13 +74,18 @@ def opening_from(args: Namespace) -> Opening:
             notice = " ".join(remarks + remarks_on(experiment.model, stored.fingerprint))
             # With another prompt it is another session, and the old one stays.
             file = None if "prompt" in fields or lesson else files[0]
-            return Opening(experiment, view, notice, lesson, False, file, stored.inquiry)
+            return Opening(experiment, view, notice, lesson, False, file, _with_beside(stored.inquiry, args))
     # Sampler flags mean the same here as in the commands: whatever is not given is neutral.
     flagged = args.preset or any(getattr(args, name) is not None for name in vars(OPENING_SAMPLER))
     sampler = sampler_from(args, Sampler()) if flagged else OPENING_SAMPLER
     experiment = opening_experiment(open_model(args.model or "tiny", args.encoding), sampler=sampler, **fields)
     notice = " ".join(remarks + remarks_on(experiment.model, args.fingerprint))
-    return Opening(experiment, notice=notice, lesson=lesson, is_usual=not (args.model or fields or flagged))
+    is_usual = not (args.model or args.beside or fields or flagged)
+    return Opening(experiment, {}, notice, lesson, is_usual, inquiry=_with_beside(Inquiry(), args))
+
+
+def _with_beside(inquiry: Inquiry, args: Namespace) -> Inquiry:
+    return inquiry.having(beside=str(resolve(args.beside))) if args.beside else inquiry
 
 
 def _needs_ascii() -> bool:

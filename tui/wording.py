@@ -1,7 +1,6 @@
 """Phrases that the app, the commands and the exports all use."""
 
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from ..engine.edits.kinds import Edit, Hide, Patch, Steer
@@ -21,7 +20,7 @@ from .text import clip, counted, percent, quoted, token_text
 
 if TYPE_CHECKING:
     from ..engine.analysis.diffing import Diff
-    from ..engine.generation.tree import Chance, Node, Tree
+    from ..engine.generation.tree import Chance, Tree
 
 
 def how_it_stopped(run: Run) -> str:
@@ -118,12 +117,7 @@ def held_back_remark(run: Run) -> str:
     """A penalty sees the end token in every earlier turn."""
     if (step := run.held_back_at) is None:
         return ""
-    return f"A penalty pushed down the end of the turn at step {step}. Let penalties see only the answer."
-
-
-def run_text(tree: "Tree", run: Sequence["Node"]) -> str:
-    """What a stretch of the tree adds to the text before it."""
-    return run[-1].text[len(commonprefix([tree.text_of[run[0].ids[:-1]], run[-1].text])) :]
+    return f"A penalty held back the end of the turn at step {step}. Let it see only the answer."
 
 
 def chance_text(chance: "Chance") -> str:
@@ -143,4 +137,5 @@ def outcome_of(model: Model, tree: "Tree") -> str:
 
 def diff_summary(diff: "Diff") -> str:
     agreement = f"they have the same likeliest token at {percent(diff.same_top)} of {len(diff.kl):,} steps"
-    return f"Mean KL {diff.mean_kl:.4f} nats; {agreement}. Perplexity {diff.perplexity:,.2f} against {diff.perplexity_other:,.2f}."
+    perplexities = f"{diff.perplexity:,.2f} against {diff.perplexity_other:,.2f}"
+    return f"Mean KL {diff.mean_kl:.4f} nats; {agreement}. Perplexity {perplexities}."

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, softmax
+from ..errors import LabError
 from ..generation.draft import Draft
 from ..generation.run import Run, Step
-from ..models.model import Focus
+from ..models.model import Focus, Model
 from ..models.prediction import Context, shared_length
 from ..models.transformer_model import TransformerModel
 from ..sampling.chain import sample
@@ -22,7 +23,7 @@ from .targets import Target
 
 @dataclass(frozen=True, eq=False)
 class Intact:
-    """What the model would say here with no edits, given the same text so far."""
+    """What the model would say here with no edits, or a second model, given the same text so far."""
 
     logits: Floats
     probabilities: Floats
@@ -70,15 +71,25 @@ def attention_rows(model: TransformerModel, context: Context, heads: Sequence[He
     return AttentionRows(context, range(first, end + 1), rows)
 
 
+def weights_at(model: TransformerModel, context: Context) -> Work[Floats]:
+    """Every head's attention from the last position: [layers, H, S]."""
+    end = len(context.tokens)
+    return (yield from model.attention(context, range(end - 1, end)))[:, :, 0]
+
+
 def shares_at(model: TransformerModel, context: Context, focus: Focus) -> Work[Floats]:
     """Every head's share of attention on the focus: [layers, H]."""
-    end = len(context.tokens)
-    return share((yield from model.attention(context, range(end - 1, end)))[:, :, 0], focus)
+    return share((yield from weights_at(model, context)), focus)
 
 
-def intact_at(run: Run, position: int, step: Step) -> Work[Intact]:
-    logits = (yield from run.experiment.model.predicting(Context(context_at(run, position).tokens))).logits
-    return Intact(logits, softmax(logits), divergence(logits, step.logits))
+def intact_at(run: Run, position: int, step: Step, other: Model | None = None) -> Work[Intact]:
+    """The divergence is KL(intact ‖ edited), or with another model KL(first ‖ other)."""
+    model = other or run.experiment.model
+    if position > model.context:
+        raise LabError(f"The window of {model.name} holds only {model.context:,} tokens.")
+    logits = (yield from model.predicting(Context(context_at(run, position).tokens))).logits
+    nats = divergence(step.logits, logits) if other else divergence(logits, step.logits)
+    return Intact(logits, softmax(logits), nats)
 
 
 def lens_at(model: TransformerModel, context: Context, target: Target) -> Work[list[LensRow]]:

@@ -87,7 +87,9 @@ def conversation_fields(prompt: str, settings: Mapping[str, Any]) -> dict[str, A
     if not (isinstance(system, str | None) and isinstance(prefill, str | None)):
         raise LabError("system and prefill must be texts.")
     switches = parse_switches(settings.get("switches", ()))
-    chat = bool(settings.get("chat") or messages or switches) or system is not None or prefill is not None
+    chat = (
+        bool(settings.get("chat") or settings.get("messages") or switches) or system is not None or prefill is not None
+    )
     return {
         "prompt": prompt,
         "system": system,

@@ -1,8 +1,8 @@
 """The tree of answers: every continuation that is likely enough, with its exact probability."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from ..arrays import Tokens
@@ -13,6 +13,15 @@ class Node(NamedTuple):
     text: str
     p: float
     stop: str | None  # "end", "context", or "limit" at the greatest depth
+
+
+class Branch(NamedTuple):
+    path: list[Node]  # from the first token to a tip
+    fork: int  # the step at which it parts from the likelier ones
+
+    @property
+    def first(self) -> Node:
+        return self.path[self.fork]
 
 
 class Chance(NamedTuple):
@@ -78,16 +87,27 @@ class Tree:
         best = max(self.nodes, key=rise, default=None) if self.chances else None
         return best if best and rise(best) > 1e-6 else None
 
-    def runs(self) -> Iterator[tuple[int, list[Node]]]:
-        """Depth first: each stretch with no fork, and how many forks lie above it."""
-        pending = [(0, node) for node in reversed(self.children[()])]
+    @cached_property
+    def branches(self) -> list[Branch]:
+        """One for each tip, the likeliest first. At a fork, a branch goes on with the likeliest child."""
+        found, pending = [], [[node] for node in self.children[()]]
         while pending:
-            level, node = pending.pop()
-            run = [node]
-            while len(self.children[run[-1].ids]) == 1:
-                run += self.children[run[-1].ids]
-            yield level, run
-            pending += [(level + 1, child) for child in reversed(self.children[run[-1].ids])]
+            path = pending.pop()
+            own = len(path) - 1
+            while children := self.children[path[-1].ids]:
+                pending += [[*path, other] for other in children[1:]]
+                path.append(children[0])
+            forks = (at for at in range(own, len(path)) if len(self.children[path[at].ids[:-1]]) > 1)
+            found.append(Branch(path, next(forks, own)))
+        return sorted(found, key=lambda branch: (-branch.first.p, branch.first.ids))
+
+    def odds(self, node: Node) -> float:
+        """Its last token's chance in the draw."""
+        return node.p / self.p_of[node.ids[:-1]]
+
+    def piece(self, node: Node) -> str:
+        """What its last token adds to the text."""
+        return node.text[len(commonprefix([self.text_of[node.ids[:-1]], node.text])) :]
 
     def to_dict(self) -> dict[str, Any]:
         def chance(ids: Tokens) -> dict[str, float]:

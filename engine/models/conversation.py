@@ -78,7 +78,9 @@ def messages_in(text: str) -> tuple[Message, ...]:
         try:
             value = [json.loads(line) for line in text.split("\n") if line.strip()]
         except (ValueError, RecursionError):
-            raise LabError(f"Line {error.lineno} is not valid JSON ({error.msg}).") from error
+            raise LabError(
+                f"It is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})."
+            ) from error
     except (ValueError, RecursionError) as error:
         raise LabError(f"It is not valid JSON ({error}).") from error
     if isinstance(value, dict):

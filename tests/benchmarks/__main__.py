@@ -77,6 +77,7 @@ ROWS = {
         "GPT-2, trace of the stream, 12 × 17", "tracing stream", {"TransformerLens": ("peers", "tracing stream", 40)}
     ),
     "trace_heads": Row("GPT-2, trace of 144 heads", "tracing head", {"TransformerLens": ("peers", "tracing head", 25)}),
+    "branches": Row("GPT-2, 45 branches", "branching", transformers("branching", 10)),
     "knob": Row("GPT-2, 48 tokens again after a knob change", "knob", {"transformers": ("peers", "knob", 50)}),
     "memory": Row("GPT-2, peak memory", "memory gpt2", transformers("memory gpt2", None), True, "MB"),
     "sampler": Row("Temperature and top-p on 50,257 logits", "sampler", {"transformers": ("peers", "sampler", 10)}),

@@ -11,6 +11,8 @@ from tasks import (
     CLEAN,
     CORPUS,
     CORRUPT,
+    DEPTH,
+    FLOOR,
     GPT2,
     LONG_PROMPT,
     MARY,
@@ -18,6 +20,7 @@ from tasks import (
     TEMPERATURE,
     TOKENS,
     TOP_P,
+    TOWER,
     peak_megabytes,
     serve,
     timed,
@@ -107,6 +110,15 @@ def tracing(site):
 
     model = opened(GPT2)
     return timed(lambda: trace(model, CLEAN, corrupt=CORRUPT, target=" John", versus=" Mary", site=site, bos=True))
+
+
+def branching():
+    from llmlab.engine import branches
+
+    model, trees = fresh(GPT2), []
+    seconds = timed(lambda: trees.append(branches(model, TOWER, depth=DEPTH, floor=FLOOR)))
+    assert len(trees[0].nodes) == 45
+    return seconds
 
 
 def knob():

@@ -9,6 +9,8 @@ from tasks import (
     CLEAN,
     CORPUS,
     CORRUPT,
+    DEPTH,
+    FLOOR,
     GPT2,
     JOHN,
     LARGE,
@@ -18,6 +20,7 @@ from tasks import (
     TEMPERATURE,
     TOKENS,
     TOP_P,
+    TOWER,
     peak_megabytes,
     serve,
     timed,
@@ -131,6 +134,23 @@ def tracing(site):
         return logits[0, -1, JOHN] - logits[0, -1, MARY]
 
     return timed(lambda: patch(model, corrupt, model.run_with_cache(clean)[1], difference))
+
+
+@torch.inference_mode()
+def branching(dtype):
+    """A pass for each node, over its one new token."""
+    from transformers import AutoTokenizer
+
+    (model, _), ids = opened(GPT2, "sdpa", dtype), AutoTokenizer.from_pretrained(GPT2)(TOWER).input_ids
+
+    def expand(new, past, p, depth):
+        output = model(torch.tensor([new]), past_key_values=past, logits_to_keep=1)
+        odds, past = p * output.logits[0, -1].float().softmax(-1), output.past_key_values
+        for token in (odds >= FLOOR).nonzero()[:, 0].tolist() if depth + 1 < DEPTH else ():
+            expand([token], past, float(odds[token]), depth + 1)
+            past.crop(-1)
+
+    return timed(lambda: expand(ids, None, 1, 0))
 
 
 @cache

@@ -15,6 +15,7 @@ LONG_PROMPT = random.Random(0).choices(range(49_000), k=512)
 TOKENS, TEMPERATURE, TOP_P = 48, 0.8, 0.9
 MARY, JOHN = 5335, 1757
 CLEAN = "After John and Mary went to the store, Mary gave a bottle of milk to"  # 17 tokens, with the start token
+TOWER, DEPTH, FLOOR = "The Eiffel Tower is in the city of", 4, 0.005
 CORRUPT = CLEAN.replace(", Mary", ", John")
 
 

@@ -8,23 +8,23 @@ from ...engine.generation.tree import Tree
 from ...engine.models.model import Model
 from ...engine.work import reporting
 from ..text import percent, visible
-from ..wording import chance_text, outcome_of, run_text
+from ..wording import chance_text, outcome_of
 from .experiments import experiment_from, recorded
 from .output import meter, print_json, print_table, remark, wait_for
 
 
 def _print_tree(model: Model, tree: Tree) -> None:
     rows = []
-    for level, run in tree.runs():
-        chance = [chance_text(tree.chances[run[0].ids])] if tree.chances else []
-        text = (
-            "  " * level
-            + visible(run_text(tree, run))
-            + ("" if run[-1].stop == "end" or tree.children[run[-1].ids] else "…")
+    for branch in tree.branches:
+        first, tip = branch.first, branch.path[-1]
+        chance = [chance_text(tree.chances[first.ids])] if tree.chances else []
+        shared = tree.text_of[first.ids[:-1]]
+        text = f"{shared}|{tip.text[len(shared) :]}" if shared.strip() else tip.text
+        rows.append(
+            [percent(first.p), percent(tip.p), meter(first.p, 10), *chance, visible(text) + "…" * (tip.stop != "end")]
         )
-        rows.append([percent(run[0].p), percent(run[-1].p), meter(run[0].p, 10), *chance, text])
     chance = ["contains"] if tree.chances else []
-    print_table(["begins", "whole", "", *chance, "branch"], rows, "rrl" + "r" * len(chance) + "l")
+    print_table(["at fork", "whole", "", *chance, "branch (| marks its fork)"], rows, "rrl" + "r" * len(chance) + "l")
     print(f"\n{len(tree.nodes):,} nodes cover {percent(tree.covered)}. {visible(outcome_of(model, tree))}".rstrip())
 
 

@@ -14,6 +14,8 @@ LEVELS = 8
 SERIES = 6
 THEMES = ("dark", "light")  # those that a user can choose. A terminal with fewer colours gets "basic" or "none"
 
+ROLE_INKS = {"system": "series3", "user": "accent", "assistant": "good", "tool": "series1"}  # in a conversation
+
 _ROLES = ("paper", "text", "soft", "dim", "faint", "line", "band", "accent", "mark", "bad", "good")
 ROLE_COLOURS = {
     "dark": dict(zip(_ROLES, (234, 254, 250, 246, 243, 239, 237, 75, 221, 209, 79), strict=True)),

@@ -11,6 +11,7 @@ from ...engine.analysis.trace_map import TraceMap
 from ...engine.generation.batch import Answer
 from ...engine.generation.loops import find_loop
 from ...engine.generation.run import Step
+from ...engine.generation.tree import Tree
 from ...engine.studies.answering import confidence
 from ...engine.studies.table import verdicts
 from ...engine.training.history import Exam, History
@@ -112,6 +113,21 @@ def _traced(workbench: Workbench) -> tuple[TraceMap, tuple[int, int]]:
     return shown, workbench.tracing.cell()
 
 
+def _tree(workbench: Workbench) -> Tree:
+    assert workbench.branches.tree
+    return workbench.branches.tree
+
+
+def _tips(workbench: Workbench) -> int:
+    return sum(not _tree(workbench).children[node.ids] for node in _tree(workbench).nodes)
+
+
+def _decisive(workbench: Workbench) -> str:
+    node = _tree(workbench).decisive
+    assert node
+    return workbench.session.model.label(node.ids[-1])
+
+
 def _lead(view: View) -> float:
     assert view.pin and view.step
     return float(view.pin.measure(view.step.logits))
@@ -155,6 +171,10 @@ FIGURES = {
     "corrupt": Figure("the corrupt one", lambda w: _traced(w)[0].corrupt, "{:+.2f}".format),
     "cell": Figure("the chosen cell's site", lambda w: str(_traced(w)[0].site_at(*_traced(w)[1]))),
     "effect": Figure("its effect", lambda w: float(_traced(w)[0].effect[_traced(w)[1]]), "{:.0%}".format),
+    "branches": Figure("on the Branches screen, the tree's tips", _tips),
+    "covered": Figure("their probability together", lambda w: _tree(w).covered, percent),
+    "chance": Figure("the least chance of the text sought", lambda w: _tree(w).chances[()].least, "{:.0%}".format),
+    "decisive": Figure("the token that decides it", _decisive, quoted),
     "strongest": Figure("the strongest head on the map", lambda w: _strongest(w)[0]),
     "strength": Figure("its figure", lambda w: _strongest(w)[1], TWO),
     **{f"p{n}": Figure(f"the final probability of the bench's token {n}", _bench_p(n - 1), percent) for n in (1, 2, 3)},
@@ -179,5 +199,5 @@ def measure(name: str, workbench: Workbench) -> Any:
     """None where the figure makes no sense, as a head's share does for a bigram model."""
     try:
         return FIGURES[name].of(workbench)
-    except (AssertionError, AttributeError, IndexError, StopIteration, ValueError):
+    except (AssertionError, AttributeError, LookupError, StopIteration, ValueError):
         return None

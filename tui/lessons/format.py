@@ -27,6 +27,7 @@ PANES = {
     "Studies": ("list", "table", "cases"),
     "Inside": ("path", "embedding", "weights", "terms", "neurons", "sum"),
     "Trace": ("positions", "heads", "strongest", "pair"),
+    "Branches": ("tree", "along", "knobs"),
     "Train": ("checkpoints", "loss", "strips"),
 }
 CHOICES = {

@@ -1,6 +1,6 @@
 """Choosing a model, or an earlier session."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from ...engine.errors import LabError, excerpt
@@ -12,9 +12,17 @@ from ..state.workbench import Workbench
 from .chooser import Chooser
 
 
-def model_chooser(title: str, current: Address, take: Callable[[Address], object]) -> Chooser:
+def model_chooser(
+    title: str, current: Address, take: Callable[[Address], object], checkpoints: Sequence[int] = ()
+) -> Chooser:
+    """`checkpoints` are steps of the current model, to be listed too."""
     entries = catalog()
     options = [Option(each.name, partial(take, each.address), f"{each.source:8} {each.note}") for each in entries]
+
+    for address in map(current.at, checkpoints):
+        options.append(
+            Option(public_name(str(address)), partial(take, address), f"earlier  after {address.step} steps")
+        )
 
     def typed(name: str) -> Option:
         return Option(name, lambda: take(resolve(name)), "open this folder, text file or hub name")

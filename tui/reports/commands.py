@@ -6,6 +6,7 @@ import shlex
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...engine.analysis.targets import Target, spelling
 from ...engine.errors import LabError
@@ -15,6 +16,9 @@ from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler
 from ...engine.transformer.sites import site_names
 from ..parsing import flag_of
+
+if TYPE_CHECKING:
+    from ...engine.generation.growing import Limits
 
 Word = str | Model | Path
 
@@ -145,3 +149,17 @@ def _quoted(word: str) -> str:
         return shlex.quote(word)
     octal = "".join(f"\\{byte:03o}" for byte in os.fsencode(word))
     return f"\"$(printf '{octal}')\""
+
+
+def diff_command(run: Run, other: Model) -> Command:
+    """For the prompt and the answer, by their ids."""
+    experiment, ids = run.experiment, ",".join(map(str, run.prompt_ids + run.ids))
+    model, *prompt = subject_words(experiment.model, experiment.prompt)
+    return Command("diff", model, other, *prompt, "--ids", ids, *edit_flags(experiment), *framing_flags(experiment))
+
+
+def branches_command(experiment: Experiment, limits: "Limits", contains: str | None) -> Command:
+    words = _flags({"depth": limits.depth, "floor": limits.floor, **experiment.sampler.changes()})
+    words += [word for ids in limits.deepen for word in ("--deepen", ",".join(map(str, ids)))]
+    words += [*text_flags(contains=contains), *edit_flags(experiment), *framing_flags(experiment)]
+    return Command("branches", *subject_words(experiment.model, experiment.prompt), *words)

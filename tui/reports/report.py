@@ -31,4 +31,6 @@ class Report:
             f"{name} off" for name in site_names(head for head in experiment.model.heads if head in experiment.off)
         ]
         edits = ", ".join(heads + edits_of(experiment))
-        return cls(title, finding, rows, command, experiment.model.name, experiment.prompt, edits, run)
+        turns = experiment.framing.conversation(experiment.prompt)
+        prompt = "\n".join(f"{role}: {content}" for role, content in turns) if turns[1:] else experiment.prompt
+        return cls(title, finding, rows, command, experiment.model.name, prompt, edits, run)

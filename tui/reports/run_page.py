@@ -10,6 +10,7 @@ from ...engine.arrays import Floats, Ints
 from ...engine.files import ASSETS
 from ...engine.generation.generate import generate
 from ...engine.generation.run import Run, Step
+from ...engine.models.model import Model
 from ...engine.sampling.ranking import ranked
 from ...engine.transformer.config import Head
 from ...engine.transformer.sites import site_names
@@ -62,11 +63,11 @@ def _step_data(step: Step, heads: list[Head], intact: Intact | None) -> dict[str
     }
 
 
-def _intact_steps(run: Run) -> list[Intact | None]:
-    """What the model with no edits makes of this same text."""
-    if not run.experiment.edits:
+def _intact_steps(run: Run, other: Model | None) -> list[Intact | None]:
+    """What the model with no edits, or the second model, makes of this same text."""
+    if not (run.experiment.edits or other) or (other and len(run.prompt_ids + run.ids) > other.context):
         return [None] * len(run.steps)
-    return [finish(intact_at(run, len(run.prompt_ids) + step.index, step)) for step in run.steps]
+    return [finish(intact_at(run, len(run.prompt_ids) + step.index, step, other)) for step in run.steps]
 
 
 def run_page(report: Report, view: View) -> str:
@@ -79,6 +80,7 @@ def run_page(report: Report, view: View) -> str:
         "settings": "; ".join(settings),
         "off": site_names(head for head in experiment.off if isinstance(head, Head)),
         "intact_text": visible_lines(generate(experiment.unedited()).text) if experiment.edits else None,
+        "other": view.other and visible(view.other.name),
         "temperature": experiment.sampler.temperature,
         "top_p": experiment.sampler.top_p,
         "cuts_first": experiment.sampler.order == "llama.cpp",
@@ -89,7 +91,7 @@ def run_page(report: Report, view: View) -> str:
         "cursor": clamp(view.choices.cursor, 0, len(run.steps) - 1),
         "steps": [
             _step_data(step, view.choices.rows, intact)
-            for step, intact in zip(run.steps, _intact_steps(run), strict=True)
+            for step, intact in zip(run.steps, _intact_steps(run, view.other), strict=True)
         ],
         "terms": {term: glossary()[term] for term in TERMS},
     }

@@ -8,17 +8,20 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from ...engine.analysis.attention import MEASURES
+from ...engine.models.characters import CharacterModel
 from ...engine.models.transformer_model import needs_transformer
 from ..bindings import screen_bindings
-from ..reports.commands import Command, command_for
+from ..reports.commands import Command, command_for, diff_command
 from ..reports.report import Report
 from ..state.compute import FRAME_SECONDS
+from ..state.conversation import needs_template
 from ..state.lab import landmarks
-from ..state.lab_view import COLOURINGS, FEW_HEADS, MAPS
+from ..state.lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, MAPS
 from ..state.session import patience_with
 from ..state.workbench import Workbench
 from ..text import clip
 from ..widgets.bars import Bars
+from ..widgets.changes import Changes
 from ..widgets.counts import Counts
 from ..widgets.each_head import EachHead
 from ..widgets.edits import Edits
@@ -31,13 +34,15 @@ from ..widgets.presets import Presets
 from ..widgets.stream import Stream
 from ..widgets.strips import Strips
 from ..widgets.tokens import Tokens
+from ..widgets.turns import Turns
 from ..wording import unlearnt_remark
 from .lab_changes import ChangingTab
 
 PLAY_FRAMES = 7  # about half a second
 WALK_SECONDS = 0.7
-ZOOMS = ("matrix", "tokens", "each")  # these take the place of all panes but the stream
-SIDE = ("heads", "map", "lens", "knobs", "edits", "presets")
+LARGEST_CHANGES = 5
+ZOOMS = ("matrix", "tokens", "each", "turns")  # these take the place of all panes but the stream
+SIDE = ("heads", "map", "lens", "knobs", "changes", "edits", "presets")
 HINTS = {"r": "again", "left right": "step", "t T": "heat", "1 2 3 4": "heads", "e": "prompt", "m": "model"}
 HINTS |= {
     "I": "inside",
@@ -62,7 +67,7 @@ class LabScreen(ChangingTab):
     def __init__(self, workbench: Workbench) -> None:
         lab = self.lab = workbench.lab
         self._stream, self._bars, self._edits = Stream(lab), Bars(lab), Edits(lab)
-        others = (Strips, Counts, Gaze, Matrix, Tokens, EachHead, Switches, HeadMap, Lens)
+        others = (Strips, Counts, Gaze, Matrix, Tokens, EachHead, Turns, Switches, HeadMap, Lens, Changes)
         super().__init__(
             workbench,
             self._bars,
@@ -73,6 +78,7 @@ class LabScreen(ChangingTab):
             Presets("presets", workbench.session),
         )
         self._playing: Timer | None = None
+        self._jumped_to = 0
 
     def body(self) -> Iterable[Widget]:
         yield from (self.panes[name] for name in ("stream", "strips", "counts", "gaze", *ZOOMS))
@@ -84,12 +90,14 @@ class LabScreen(ChangingTab):
         return "map" if len(self.session.model.heads) > FEW_HEADS else "heads"
 
     def stops(self) -> Sequence[str]:
+        changes = ["changes"] if self.session.inquiry.beside else []
         if not self.session.model.heads:
-            return "bars", "knobs", "stream", "counts"
+            return "bars", "knobs", *changes, "stream", "counts"
         return (
             "bars",
             self._heads_pane,
             "knobs",
+            *changes,
             *(["edits"] if self.chosen == "edits" or self.lab.edits.has_more_than_heads else []),
             "lens",
             "stream",
@@ -112,9 +120,10 @@ class LabScreen(ChangingTab):
         is_short = compact and height < 20
         needs_strips = bool({self.chosen, spotlight} & {"strips", "counts"})
         return {
-            f"in-{self.chosen}": self.chosen in (*ZOOMS, "map", "lens", "knobs", "edits", "stream"),
+            f"in-{self.chosen}": self.chosen in (*ZOOMS, "map", "lens", "knobs", "edits", "changes", "stream"),
             "zoomed": self.chosen == "matrix" or (compact and self.chosen in ZOOMS),
-            "tall-side": compact and self.chosen in ("map", "lens", "knobs", "edits"),
+            "tall-side": compact and self.chosen in ("map", "lens", "knobs", "edits", "changes"),
+            "has-other": bool(self.session.inquiry.beside),
             "has-edits": self.lab.edits.has_more_than_heads,
             "no-heads": not model.heads,
             "many-heads": len(model.heads) > FEW_HEADS,
@@ -155,6 +164,17 @@ class LabScreen(ChangingTab):
         self.chosen, self.lab.choices.candidate = self.main, None
 
     def action_jump(self) -> None:
+        if (view := self.lab.view).diff and self.lab.choices.colour == DIVERGENCE:
+            largest = view.diff.largest(LARGEST_CHANGES)
+            rank = (
+                (largest.index(view.position) + 1) % len(largest)
+                if self._jumped_to == view.position and view.position in largest
+                else 0
+            )
+            self._jumped_to = largest[rank]
+            self.lab.go_to(largest[rank])
+            self.app.say(f"Change {rank + 1} of the {len(largest)} largest: KL {view.diff.kl[largest[rank] - 1]:.3g}.")
+            return
         places = landmarks(self.session.run, self.session.before)
         step = min((step for step in places if step > self.lab.choices.cursor), default=min(places))
         self.lab.place_cursor(step)
@@ -201,12 +221,15 @@ class LabScreen(ChangingTab):
         self.action_toggle_pane(self._heads_pane)
 
     def action_toggle_pane(self, pane: str) -> None:
-        if pane != "tokens":
+        if pane == "turns":
+            needs_template(self.session)
+        elif pane != "tokens":
             needs_transformer(self.session.model, {"matrix": "attention", "lens": "layers"}.get(pane, "heads"))
         self.chosen = self.main if self.chosen == pane else pane
 
     def action_cycle(self, field: str) -> None:
-        options = {"colour": COLOURINGS, "measure": tuple(MEASURES), "map": MAPS}[field]
+        colourings = (*COLOURINGS, DIVERGENCE) if self.session.inquiry.beside else COLOURINGS
+        options = {"colour": colourings, "measure": tuple(MEASURES), "map": MAPS}[field]
         if field != "colour":
             needs_transformer(self.session.model, "heads")
         setattr(self.lab.choices, field, options[(options.index(getattr(self.lab.choices, field)) + 1) % len(options)])
@@ -214,7 +237,18 @@ class LabScreen(ChangingTab):
             self.chosen = self._heads_pane
 
     def action_focus_span(self) -> None:
-        self.lab.choices.other_focus = not self.lab.choices.other_focus
+        view = self.lab.view
+        self.lab.choices.focus = (view.foci.index(view.focus) + 1) % len(view.foci)
+
+    def action_beside(self) -> None:
+        from ..modals.models import model_chooser
+
+        model = self.session.model
+        if self.session.inquiry.beside:
+            self.session.inquire(beside="")
+            return
+        steps = model.checkpoints if isinstance(model, CharacterModel) else ()
+        self.app.push_screen(model_chooser("A second model to compare", model.address, self.lab.beside.choose, steps))
 
     def action_pin(self) -> None:
         from ..modals.pinning import pin_form
@@ -231,7 +265,7 @@ class LabScreen(ChangingTab):
         self._edits.open_form(kind)
 
     def action_remove(self) -> None:
-        self.app.say("That removes the chosen edit. D lists the edits.")
+        self.app.say("That removes the chosen edit or turn. D lists the edits, and V the turns.")
 
     # Export
 
@@ -247,3 +281,7 @@ class LabScreen(ChangingTab):
 
     def command(self) -> Command:
         return command_for(self.session.experiment)
+
+    def commands(self) -> list[Command]:
+        view = self.lab.view
+        return [self.command(), *([diff_command(view.run, view.other)] if view.other and view.run.stop else [])]

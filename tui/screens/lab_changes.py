@@ -1,15 +1,20 @@
 """The Lab's actions that change the prompt, the heads or the length of the answer."""
 
+import json
+from functools import partial
 from pathlib import Path
 
 from textual import events
 
 from ...engine.errors import LabError
 from ...engine.generation.experiment import MAX_TOKENS
+from ...engine.generation.resolving import NO_CONVERSATION
 from ...engine.models.characters import CharacterModel
+from ...engine.models.conversation import read_messages
 from ...engine.models.transformer_model import needs_transformer
 from ...engine.transformer.sites import parse_sites, site_names
 from ..flags import prompt_in
+from ..state import conversation
 from ..wording import how_it_stopped
 from .sampling import SamplingTab
 
@@ -36,6 +41,8 @@ class ChangingTab(SamplingTab):
     # The prompt
 
     def _set_prompt(self, text: str) -> None:
+        if not text and self.session.experiment.framing.earlier:
+            raise self.session.model.empty_prompt()
         if text != self.session.experiment.prompt:
             self.session.change(prompt=text, forced=())
 
@@ -64,12 +71,35 @@ class ChangingTab(SamplingTab):
         from ..modals.file_picker import FilePicker
 
         def read(path: Path) -> None:
-            self._set_prompt(prompt_in(path, self.app.say))
+            if path.suffix.lower() in (".json", ".jsonl") and self.session.model.has_chat_template:
+                conversation.take(self.session, read_messages(path, self.app.say), keeps_names=False)
+            else:
+                self._set_prompt(prompt_in(path, self.app.say))
 
         self.app.push_screen(FilePicker("Read the prompt from", "", read))
 
     def action_chat(self) -> None:
-        self.session.change(chat=not self.session.experiment.chat, forced=())
+        experiment = self.session.experiment
+        self.session.change(**NO_CONVERSATION, chat=not experiment.chat, forced=())
+        if experiment.framing.earlier:
+            self.app.say("Without the template only the last prompt is left. u brings the conversation back.")
+
+    def action_reply(self) -> None:
+        from ..modals.editor import Editor
+
+        conversation.needs_template(self.session)
+        if self.session.writing or not self.session.run.stop:
+            raise LabError("The answer is not finished. Wait for it, or stop it with s.")
+        advice = "The answer was cut, and goes into the conversation so." if self.session.run.stop != "end" else ""
+        self.app.push_screen(Editor("Your reply", "", partial(conversation.reply, self.session), advice, True))
+
+    def action_switches(self) -> None:
+        def accept(text: str) -> None:
+            self.session.change(switches=text, forced=())
+
+        conversation.needs_template(self.session)
+        text = ", ".join(f"{name}={json.dumps(value)}" for name, value in self.session.experiment.switches)
+        self.app.ask("The chat template's switches", text, accept, "Such as enable_thinking=false, if it has that.")
 
     def action_start_token(self) -> None:
         experiment = self.session.experiment

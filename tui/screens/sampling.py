@@ -25,7 +25,7 @@ class SamplingTab(Tab):
     def action_example(self, by: int) -> None:
         examples, prompt = self.session.model.examples, self.session.experiment.prompt
         place = (examples.index(prompt) + by) % len(examples) if prompt in examples else 0
-        self.session.change(prompt=examples[place], forced=())
+        self.session.change(prompt=examples[place], forced=(), messages=(), prefill=None)
 
     def action_presets(self) -> None:
         options = [

@@ -177,3 +177,7 @@ class Tab(Screen[None], inherit_bindings=False):
 
     def command(self) -> Command:
         return self.report().command
+
+    def commands(self) -> list[Command]:
+        """All that it takes to give what is on screen."""
+        return [self.command()]

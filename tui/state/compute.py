@@ -12,6 +12,7 @@ FRAME_SECONDS = 1 / 15
 SLOTS = (
     "model",
     "trained",
+    "other",
     "step",
     "curves",
     "rows",
@@ -20,8 +21,10 @@ SLOTS = (
     "path",
     "part",
     "attention",
+    "turns",
     "answer",
     "scores",
+    "diff",
     "map",
     "positions",
     "heads",

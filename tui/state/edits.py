@@ -2,7 +2,7 @@
 
 from ...engine.edits.kinds import Edit, Hide, Patch, Steer
 from ...engine.transformer.config import Head
-from ...engine.transformer.sites import Site, site_of
+from ...engine.transformer.sites import site_of
 from .session import Session
 
 
@@ -47,12 +47,12 @@ class EditList:
     def switch(self, edit: Edit) -> None:
         self._set(self._without(edit) if edit in self.in_force else [*self.in_force, edit], self.listed)
 
-    def switch_site(self, site: Head | Site) -> None:
+    def switch_plainly(self, edit: Edit) -> None:
         """As a head's own switch does: it leaves no line behind."""
-        if site in self.in_force:
-            self.remove(site)
+        if edit in self.in_force:
+            self.remove(edit)
         else:
-            self.add(site)
+            self.add(edit)
 
     def remove(self, edit: Edit) -> None:
         self._set(self._without(edit), [other for other in self.listed if other != edit])

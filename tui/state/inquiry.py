@@ -1,5 +1,6 @@
 """What the user is asking about an experiment. None of it changes the run, but undo and --resume cover it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -25,6 +26,13 @@ class Inquiry:
     noising: bool = False
     path: tuple[str, ...] = ()  # the receivers of each step back along a circuit
 
+    depth: int = 0  # of the tree. 0 stands for the usual, here and in the floor
+    floor: float = 0.0
+    deepened: tuple[str, ...] = ()  # nodes, each as its ids apart by commas
+    contains: str = ""
+
+    beside: str = ""  # the address of a second model
+
     def having(self, **changes: Any) -> "Inquiry":
         return replace(self, **changes)
 
@@ -45,7 +53,8 @@ class Inquiry:
             }
             values["parked"] = tuple(edit for each in values.get("parked", ()) for edit in edits_in(each))
             inquiry = cls(**values)
-            if all(type(getattr(inquiry, field.name)) is type(field.default) for field in fields(cls)):
+            has_types = all(type(getattr(inquiry, field.name)) is type(field.default) for field in fields(cls))
+            if has_types and all(re.fullmatch(r"\d{1,9}(,\d{1,9})*", ids) for ids in inquiry.deepened):
                 return inquiry
         except (AttributeError, KeyError, TypeError):
             pass

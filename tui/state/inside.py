@@ -85,7 +85,7 @@ class Inside:
         self.kind, self.key = "attn", None
 
     def switch(self, site: Head | Site) -> None:
-        self.lab.edits.switch_site(site)
+        self.lab.edits.switch_plainly(site)
 
     def update(self) -> None:
         view, model = self.lab.update(), self.session.model

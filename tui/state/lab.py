@@ -3,16 +3,17 @@
 from ...engine.generation.run import Run
 from ...engine.models.prediction import shared_length
 from ...engine.transformer.config import Head
+from .beside import Beside
 from .edits import EditList
 from .lab_lookups import MOST_ROWS, Lookups
-from .lab_view import FEW_HEADS, Choices, View
+from .lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, Choices, View
 from .session import Session
 
 
 class Lab:
     def __init__(self, session: Session) -> None:
         self.session, self.choices = session, Choices()
-        self.edits = EditList(session)
+        self.edits, self.beside = EditList(session), Beside(session)
         self.choices.suit(session.model)
         self.panes: set[str] = set()  # those in view. Only what they show is computed
         self.lesson_needs_map = False
@@ -20,12 +21,14 @@ class Lab:
         self._lookups = Lookups(session.frontend, session.model)
         self._subject: object = None  # the model and the prompt that the choices were made for
         self._seeks_fork = self._suggests_rows = True
+        self._had_other = False
         session.on_new_model.append(self._forget_model)
 
     def update(self) -> View:
         """Follow the session, and start whatever work the panes still need."""
         view = self.view = self._plain_view()
         self._follow_subject(view)
+        self._follow_other(view)
         if view.model is self.session.model:  # else the last checkpoint's run shows for a moment longer
             self._lookups.fill(view, self.panes | {"map"} if self.lesson_needs_map else self.panes)
         return view
@@ -50,6 +53,13 @@ class Lab:
         if self._suggests_rows and (rows := self._lookups.heads_worth_seeing(view)):
             self._suggests_rows, choices.rows = False, list(dict.fromkeys([*choices.rows, *rows]))[:MOST_ROWS]
             choices.head = choices.rows[0]
+
+    def _follow_other(self, view: View) -> None:
+        """With a second model, the text is at first coloured by their divergence."""
+        view.other, is_wanted = self.beside.update(), bool(self.session.inquiry.beside)
+        if is_wanted != self._had_other and (is_wanted or self.choices.colour == DIVERGENCE):
+            self.choices.colour = DIVERGENCE if is_wanted else COLOURINGS[0]
+        self._had_other = is_wanted
 
     def _forget_model(self) -> None:
         model = self.session.model
@@ -83,7 +93,7 @@ class Lab:
 
     def switch_head(self, head: Head) -> None:
         self.choices.head = head
-        self.edits.switch_site(head)
+        self.edits.switch_plainly(head)
 
     def start_long_sweep(self) -> None:
         self._lookups.allow_long_sweep(self.view)
@@ -94,7 +104,10 @@ def landmarks(run: Run, before: Run | None) -> dict[int, str]:
     places = {run.fork: "The model was least sure here."}
     if before and (parted := shared_length(run.ids, before.ids)) < len(run.ids):
         places[parted] = "The answer parts from the one before here."
+    if run.held_back_at is not None:
+        places[run.held_back_at] = "The model would have ended here, but a penalty pushed that token down."
     if run.loop:
+        changes = "" if run.loop.is_exact else ", with small changes"
         advice = " g can map the induction heads, which copy." if run.experiment.model.unit == "token" else ""
-        places[run.loop.start + run.loop.period] = f"The text starts to repeat itself here.{advice}"
+        places[run.loop.start + run.loop.period] = f"The text starts to repeat itself here{changes}.{advice}"
     return places

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Generator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ...engine.analysis import closeups
 from ...engine.analysis.heads import ablation_effects, pattern_scores
@@ -23,6 +24,9 @@ from .frontend import Frontend
 from .lab_view import FEW_HEADS, View
 from .lookup import Lookup
 from .session import LONG_WORK, patience_with
+
+if TYPE_CHECKING:
+    from ...engine.analysis.diffing import Diff
 
 BLOCK = 192  # positions whose attention is fetched together
 MOST_ROWS = 8
@@ -48,6 +52,8 @@ class Lookups:
         self._effects = Lookup[Floats](frontend, "map")
         self._patterns = Lookup[dict[str, Floats]](frontend, "map")
         self._each = Lookup[list[Answer]](frontend, "page")
+        self._weights = Lookup[Floats](frontend, "turns")
+        self._diff: Lookup[Diff] = Lookup(frontend, "diff")
         self._allowed_sweep: Context | None = None
 
     def stop(self) -> None:
@@ -83,18 +89,29 @@ class Lookups:
         scored = closeups.context_at(run, view.start)
         if view.in_prompt and view.choices.colour in ("probability", "entropy"):
             view.scores = self._scores.want(scored, partial(scoring, self.model, scored), self._patience)
-        if view.step and not view.step_is_stale and experiment.edits and "bars" in panes:
-            view.intact = self._intact.want(
-                context, partial(closeups.intact_at, run, position, view.step), self._patience
-            )
+        if view.step and not view.step_is_stale and view.beside_name and "bars" in panes:
+            predicting = partial(closeups.intact_at, run, position, view.step, view.other)
+            view.intact = self._intact.want((context, view.other), predicting, self._patience)
+        self._compare(view)
         if isinstance(self.model, TransformerModel):
             self._look_inside(self.model, view, context, panes)
+
+    def _compare(self, view: View) -> None:
+        if not view.other:
+            self._diff.clear()
+        elif view.run.stop and not view.writing:
+            from ...engine.analysis.diffing import diffing
+
+            asked = self.model, view.other, view.tokens, view.run.experiment.edits
+            view.diff = self._diff.want(asked, partial(diffing, *asked), 4 * self._patience)
 
     def _look_inside(self, model: TransformerModel, view: View, context: Context, panes: Collection[str]) -> None:
         target, choices = view.target, view.choices
         if "lens" in panes:
             self._lens.want((context, target), partial(closeups.lens_at, model, context, target), self._patience)
             view.lens, view.lens_is_stale = self._lens.value, not self._lens.fresh
+        if "turns" in panes and view.turns:
+            view.all_weights = self._weights.want(context, partial(closeups.weights_at, model, context), self._patience)
         block = view.position // BLOCK
         text = closeups.context_at(view.run, min((block + 2) * BLOCK, len(view.tokens) - 1))
         wanted = (text, tuple(sorted({*choices.rows, choices.head})), max((block - 1) * BLOCK, 1))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ...engine.analysis.attention import looks_at
 from ...engine.analysis.closeups import AttentionRows, Intact
@@ -11,11 +12,16 @@ from ...engine.analysis.targets import Target
 from ...engine.arrays import Floats, Tokens
 from ...engine.generation.batch import Answer
 from ...engine.generation.run import Run, Step
+from ...engine.models.conversation import Turn
 from ...engine.models.model import Focus, Model
 from ...engine.transformer.config import Head
 from ...engine.transformer.sites import Site
 
+if TYPE_CHECKING:
+    from ...engine.analysis.diffing import Diff
+
 COLOURINGS = ("probability", "entropy", "attention", "nothing")
+DIVERGENCE = "divergence"  # a further colouring, with a second model
 MAPS = ("share", "ablation", "direct", "induction", "previous")
 FEW_HEADS = 4
 
@@ -31,12 +37,12 @@ class Choices:
     colour: str = COLOURINGS[0]
     measure: str = "share"
     map: str = MAPS[0]
-    other_focus: bool = False
+    focus: int = 0  # which of the prompt's foci the shares are measured on
     revealed: int | None = None  # so many tokens show while an answer is played in
 
     def suit(self, model: Model) -> None:
         """Real models park so much attention on the first token that plain shares would say little."""
-        self.other_focus, self.map = (True, "direct") if model.unit == "token" else (False, "share")
+        self.focus, self.map = (1, "direct") if model.unit == "token" else (0, "share")
 
 
 @dataclass
@@ -49,7 +55,10 @@ class View:
     pin: Target | None
     step: Step | None = None  # at the cursor
     step_is_stale: bool = False
-    intact: Intact | None = None
+    other: Model | None = None
+    intact: Intact | None = None  # the other model's prediction, or else this one's with no edits
+    diff: "Diff | None" = None
+    all_weights: Floats | None = None  # [layers, heads, positions], of the step at the cursor
     lens: list[LensRow] | None = None
     lens_is_stale: bool = False
     head_values: Floats | None = None  # [layers, heads], by the map's measure
@@ -94,8 +103,21 @@ class View:
         return self.pin or Target(self.tokens[self.position])
 
     @property
+    def turns(self) -> tuple[Turn, ...]:
+        return self.run.experiment.encoded.turns
+
+    @property
+    def foci(self) -> tuple[Focus, ...]:
+        return self.run.experiment.encoded.foci
+
+    @property
     def focus(self) -> Focus:
-        return self.run.experiment.encoded.foci[self.choices.other_focus]
+        return self.foci[self.choices.focus if self.choices.focus < len(self.foci) else 1]
+
+    @property
+    def beside_name(self) -> str:
+        """Of what stands beside the model in the bars, if anything does."""
+        return "other" if self.other else "intact" if self.run.experiment.edits else ""
 
     def label(self, position: int) -> str:
         return self.model.label(self.tokens[position])

@@ -88,6 +88,8 @@ class Session:
                 experiment = experiment.having(max_tokens=self._stopped[1])
             experiment.check_edits_can_act()
             self._stopped = None
+            if experiment.encoded.ids != self.experiment.encoded.ids:
+                inquiry = inquiry.having(deepened=())
         elif inquiry == self.inquiry:
             return
         self._past.append(self.stored)
@@ -180,7 +182,7 @@ class Session:
         self.frontend.wait_for(f"Opening {public_name(str(address))}", loading(address), then, on_error)
 
     def switch_model(self, model: Model) -> None:
-        """The sampler stays. So does the prompt, between models that take the same kind."""
+        """The sampler stays. So do the prompt and the conversation, between models that take the same kind."""
         old, now = self.experiment, self.model
         self._remark(*remarks_on(model))
         same_folder = model.address.place == now.address.place
@@ -193,6 +195,11 @@ class Session:
         if old.prompt in model.examples or (model.unit == now.unit == "token" and old.prompt not in now.examples):
             with suppress(LabError):  # too long for this model
                 experiment = experiment.having(prompt=old.prompt)
+        if model.has_chat_template and (old.messages or old.system is not None):
+            with suppress(LabError):
+                experiment = experiment.having(
+                    **{name: getattr(old, name) for name in ("prompt", "system", "messages")}
+                )
         self.adopt(experiment, Inquiry())
 
     def checkpoint_away(self, by: int) -> int:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..lessons.format import Lesson
     from ..lessons.tutor import Tutor
     from .bench import Bench
+    from .branches import Branches
     from .inside import Inside
     from .studies import Studies
     from .tracing import Tracing
@@ -62,6 +63,12 @@ class Workbench:
         from .bench import Bench
 
         return Bench(self.lab)
+
+    @cached_property
+    def branches(self) -> "Branches":
+        from .branches import Branches
+
+        return Branches(self.session)
 
     @cached_property
     def inside(self) -> "Inside":

@@ -38,7 +38,8 @@ class Bars(LabPane):
         """Those on show. The token that was taken and the pinned ones get the last lines, if they lie further down."""
         room, possible = max(height - OTHER_ROWS, 1), step.rest([])[0]
         first = 0 if self.view.choices.candidate is None else self._scrolled
-        kept = [rank_of(step.logits, token) - 1 for token in (*self._pinned, step.id)]
+        others_leader = [int(self.view.intact.logits.argmax())] if self.view.intact and self.view.other else []
+        kept = [rank_of(step.logits, token) - 1 for token in (*self._pinned, step.id, *others_leader)]
         kept = list(dict.fromkeys(rank for rank in kept if rank < possible))[:room]
         if self.view.choices.candidate is not None:
             kept = list(dict.fromkeys([self._chosen_rank(step), *(rank for rank in kept if rank >= first)]))[:room]
@@ -105,15 +106,15 @@ class Bars(LabPane):
         return 2 if self.view.model.unit == "character" else 9
 
     def _headings(self, step: Step, width: int) -> list[str]:
-        """Where the room is short, the logit goes first."""
+        """Where the room is short, the logit goes first. A second model stays, and the final odds go."""
         headings = ["logit"]
         if step.trace.penalties:
             headings.append("penal.")
-        if self.view.run.experiment.edits:
-            headings.append("intact")
+        if self.view.beside_name:
+            headings.append(self.view.beside_name)
         headings += ["model", "final"]
         while len(headings) > 2 and width - self._name_width(width) - FIGURE_WIDTH * len(headings) <= 10:
-            del headings[0]
+            del headings[-1 if headings[0] == "other" else 0]
         return headings
 
     def paint(self, width: int, height: int) -> Picture:
@@ -129,11 +130,11 @@ class Bars(LabPane):
         for rank, candidate in zip(ranks, candidates, strict=True):
             row = self._line(step, candidate, headings, names, room)
             rows.append(choice(row, width, self.is_chosen and rank == chosen, partial(self._click, rank)))
-        rows.append(_rest_line(step, candidates, width - room - 2 * FIGURE_WIDTH - 1, room))
+        rows.append(_rest_line(step, candidates, headings, width - room - 1, room))
         rows += [[]] * (height - 1 - len(rows)) + [draw_line(step, view.in_prompt, width)]
         chain = chain_text(view.run.experiment.sampler)
         status = chain, chain.replace("temperature", "temp").replace(" ", "").removesuffix("→draw")
-        ghost = "intact" if view.intact else "model"
+        ghost = view.beside_name if view.intact else "model"
         legend = [Span("▇", "accent"), Span(" final ", "dim"), Span("▁", "faint"), Span(f" {ghost}", "dim")]
         return Picture(title, rows, status, self._readout(step), legend if width > 70 else "", view.step_is_stale)
 
@@ -144,7 +145,7 @@ class Bars(LabPane):
         figures = {
             "logit": (f"{candidate.logit:.2f}", "dim"),
             "penal.": (f"{penalised:.2f}", "dim" if penalised == candidate.logit else "bad"),
-            "intact": ("" if intact is None else percent(intact), "good"),
+            self.view.beside_name: ("" if intact is None else percent(intact), "good"),
             "model": (percent(candidate.p_model), "soft"),
             "final": ("-", "faint") if is_cut else (percent(candidate.p_final), "bold" if is_taken else ""),
         }
@@ -170,7 +171,8 @@ class Bars(LabPane):
             return self._pin_readout(step, view.pin)
         if view.intact:
             nats = f"{view.intact.divergence:.3f}"
-            return f"KL divergence from the intact model: {nats} nats.", f"KL from the intact model: {nats}"
+            whom = f"to {view.other.name}" if view.other else "from the intact model"
+            return f"KL divergence {whom}: {nats} nats.", f"KL {whom}: {nats}", f"KL divergence: {nats}"
         if penalty := _penalty_on_leader(step):
             return penalty
         if chosen.cut_by:
@@ -181,10 +183,10 @@ class Bars(LabPane):
         intact = self.view.intact
         if pin.versus is None:
             figure = f"{percent(step.candidate(pin.token).p_model)}, rank {rank_of(step.logits, pin.token):,}"
-            was = f"; intact {percent(float(intact.probabilities[pin.token]))}" if intact else ""
+            was = f"; {self.view.beside_name} {percent(float(intact.probabilities[pin.token]))}" if intact else ""
         else:
             figure = f"{pin.measure(step.logits):+.2f}"
-            was = f"; intact {pin.measure(intact.logits):+.2f}" if intact else ""
+            was = f"; {self.view.beside_name} {pin.measure(intact.logits):+.2f}" if intact else ""
         return f"Pinned {self.followed_name}: {figure}{was}. F changes it.", f"◆ {self.followed_name}: {figure}{was}"
 
     def explanation(self) -> str:
@@ -198,9 +200,10 @@ class Bars(LabPane):
             f"{percent(own.p_final)} (final), and cut some candidates out."
         )
         if view.intact:
+            beside = f"Other is {view.other.name}" if view.other else "Intact is the model with no edits"
             return (
-                f"{scores} Intact is the model with no edits. KL divergence, {view.intact.divergence:.3f}, is how far "
-                "the edits moved all the odds; 0 would be not at all."
+                f"{scores} {beside}. KL divergence, {view.intact.divergence:.3f}, is how far the two sets of odds lie "
+                "apart; 0 would be not at all."
             )
         if view.in_prompt or step.forced or "greedy" in step.trace.stages:
             return f"{scores} Nothing was drawn at random here. ↓ and enter force another {unit} of the answer."
@@ -225,11 +228,11 @@ def _penalty_on_leader(step: Step) -> tuple[str, ...]:
     return f"The {penalties} penalty takes {change}", f"{penalties}: {change}"
 
 
-def _rest_line(step: Step, listed: list[Candidate], label_width: int, room: int) -> Row:
+def _rest_line(step: Step, listed: list[Candidate], headings: list[str], width: int, room: int) -> Row:
     count, p_model, p_final = step.rest(listed)
     if not count:
         return []
-    label = f"  {count:,} more"
-    label = left(label if len(label) <= label_width else "  rest", label_width)
-    figures = percent(p_model).rjust(FIGURE_WIDTH) + (percent(p_final) if p_final else "-").rjust(FIGURE_WIDTH)
+    texts = [percent(p_model), *([percent(p_final) if p_final else "-"] if "final" in headings else [])]
+    figures, label = "".join(text.rjust(FIGURE_WIDTH) for text in texts), f"  {count:,} more"
+    label = left(label if len(label + figures) <= width else "  rest", width - len(figures))
     return [Span(f"{label}{figures} ", "dim"), *bar_over(p_final, p_model, room, "dim")]

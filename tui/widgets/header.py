@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from ...engine.models.addresses import public_name
 from ..drawing.picture import Picture
 from ..drawing.rows import Span, spread, width_of
 from ..keys import SCREENS
@@ -21,10 +22,15 @@ class Header(Pane):
         return Span(f" {label} ", "tab" if name == self._workbench.screen else "dim", partial(self.app.show, name))
 
     def paint(self, width: int, height: int) -> Picture:
-        model, tabs = self._workbench.session.model, [*map(self._tab, SCREENS), Span(" ")]
-        title = [Span(" llmlab  ", "accent bold")]
-        room = width - width_of(tabs) - 1
-        name = visible(model.name)
+        model, tabs = self._workbench.session.model, [*map(self._tab, SCREENS)]
+        room, name = width - width_of(tabs) - 1, visible(model.name)
+        if beside := self._workbench.session.inquiry.beside:
+            name = f"{name} vs {visible(public_name(beside))}"
+            name = (
+                name if len(name) + 9 <= room else " vs ".join(each.rpartition("/")[2] for each in name.split(" vs "))
+            )
+        is_short = len(name.rpartition("/")[2]) + 9 + 11 * self._workbench.offers_lessons > room
+        title = [Span(" " if is_short else " llmlab  ", "accent bold")]
         if width_of(title) + len(name) > room:
             name = clip(name.rstrip("/").rpartition("/")[2], room - width_of(title))
         title.append(Span(name, "bold", self.app.action_models))

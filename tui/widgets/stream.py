@@ -8,17 +8,19 @@ from os.path import commonprefix
 from ...engine.generation.run import Run
 from ...engine.models.prediction import shared_length
 from ..bindings import pane_bindings
-from ..drawing.inks import doubt, tint
+from ..drawing.inks import ROLE_INKS, doubt, tint
 from ..drawing.marks import progress
 from ..drawing.picture import Label, Picture, more
 from ..drawing.rows import Row, Span, clamp, window
 from ..state.lab import Lab
+from ..state.lab_view import DIVERGENCE
 from ..text import percent
-from ..wording import edits_of, how_it_stopped, unlearnt_remark
+from ..wording import edits_of, held_back_remark, how_it_stopped, unlearnt_remark
 from .lab_pane import NOT_YET, LabPane
-from .text_layout import TextLayout
+from .text_layout import Line, TextLayout, markup_of, turn_starts
 
 SURE = 0.99
+ROLE_WIDTH = 10
 ATTENTION_PANES = ("strips", "gaze", "matrix")  # while one of these has the focus, the text shows attention
 
 
@@ -28,13 +30,25 @@ class Stream(LabPane):
     def __init__(self, lab: Lab) -> None:
         super().__init__("stream", lab)
         self._text = TextLayout()
+        self._markup: set[int] = set()
         self.focused_pane = ""
 
+    def _text_lines(self, width: int) -> list[Line]:
+        return self._text.lines(self.view.run, width - ROLE_WIDTH * bool(self.view.turns))
+
+    def _margin(self, line: Line, is_top: bool, starts: dict[int, str]) -> Row:
+        """In a conversation: whose turn it is."""
+        if not (starts and line):
+            return []
+        start = max(at for at in starts if at <= line[0][0])
+        name = starts[start] if is_top or start == line[0][0] else ""
+        return [Span(name.rjust(ROLE_WIDTH - 1) + "▏", ROLE_INKS[starts[start]])]
+
     def wanted_height(self, width: int) -> int:
-        return len(self._text.lines(self.view.run, width)) + 1
+        return len(self._text_lines(width)) + 1
 
     def action_down(self, by: int) -> None:
-        lines = self._text.lines(self.view.run, self.size.width)
+        lines = self._text_lines(self.size.width)
         if starts := sorted({line[0][0] for line in lines if line}):
             self.lab.go_to(starts[clamp(bisect(starts, self.view.position) - 1 + by, 0, len(starts) - 1)])
 
@@ -43,7 +57,7 @@ class Stream(LabPane):
 
     def paint(self, width: int, height: int) -> Picture:
         view = self.view
-        lines, pieces = self._text.lines(view.run, width), self._text.pieces(view.run)
+        lines, pieces = self._text_lines(width), self._text.pieces(view.run)
         # A token that holds only a part of a character has no cell, so the cursor sits on the whole character.
         cursor = next((at for at in range(view.position, len(pieces)) if pieces[at]), -1) if view.run.steps else -1
         follow = len(pieces) - 1 if cursor < 0 or (view.writing and view.choices.cursor == 0) else cursor
@@ -53,9 +67,11 @@ class Stream(LabPane):
         room = height - 1 if is_news or len(lines) < height else height
         middle = own if view.in_prompt else own + (room - 1) // 2 - (1 if room > 2 and own > 0 else 0)
         shown = window(len(lines), room, middle)
-        marks = self._marks(cursor)
+        marks, starts = self._marks(cursor), turn_starts(view.run, pieces)
+        self._markup = markup_of(view.run)
         rows = [
-            [
+            self._margin(lines[index], index == shown.start, starts)
+            + [
                 Span(text, marks.get(position) or self._ink(position, text), partial(self.lab.go_to, position))
                 for position, text in lines[index]
                 if position < view.end and text
@@ -85,7 +101,11 @@ class Stream(LabPane):
     def _ink(self, position: int, text: str) -> str:
         view = self.view
         step, loop = position - view.start, view.run.loop
-        inks = ["faint" if text == "↵" else "dim" if step < 0 else "", self._colour(position)]
+        given = "soft" if view.turns else "dim"
+        inks = [
+            "faint" if text == "↵" or position in self._markup else given if step < 0 else "",
+            self._colour(position),
+        ]
         if loop and loop.start <= step < loop.stop:
             inks.append("under")
         if step >= 0 and view.run.steps[step].forced:
@@ -99,6 +119,13 @@ class Stream(LabPane):
         if self._colouring == "attention":
             row = view.weights(view.choices.head, view.position)
             return "" if row is None or position >= len(row) else tint(math.sqrt(row[position]))
+        if self._colouring == DIVERGENCE:
+            is_known = view.diff and 0 < position < len(view.diff.ids)
+            return (
+                doubt(math.sqrt(min(view.diff.kl[position - 1] / self._largest_kl, 1)))
+                if view.diff and is_known
+                else ""
+            )
         if position >= view.start:
             p, bits = view.run.steps[position - view.start].odds
         elif view.scores and position:
@@ -108,6 +135,10 @@ class Stream(LabPane):
         if self._colouring == "probability":
             bits = -math.log2(max(p, 1e-30))
         return "" if self._colouring == "nothing" else doubt(bits / self._full_bits)
+
+    @property
+    def _largest_kl(self) -> float:
+        return min(max(float(self.view.diff.kl.max()), 0.01), 10) if self.view.diff else 1
 
     @property
     def _full_bits(self) -> float:
@@ -123,7 +154,9 @@ class Stream(LabPane):
             return ([*steps, Span(" "), *target], target) if target else "no attention to show"
         if self._colouring == "nothing":
             return ""
-        words = ("likely", "unlikely") if self._colouring == "probability" else ("sure", "unsure")
+        words = {"probability": ("likely", "unlikely"), "entropy": ("sure", "unsure")}.get(
+            self._colouring, ("same", f"KL {self._largest_kl:.2g}")
+        )
         scale = [Span(words[0]), Span("→", doubt(0.4)), Span(words[1], doubt(0.9))]
         return [*scale, Span(" "), *target] if target else scale, scale
 
@@ -136,7 +169,7 @@ class Stream(LabPane):
             return [Span("reading the prompt  ", "dim"), *progress(run.progress, 20)], True
         if not run.stop or view.choices.revealed is not None:
             return [], view.before is not None
-        if remark := unlearnt_remark(run):
+        if remark := unlearnt_remark(run) or held_back_remark(run):
             return [Span(remark, "mark")], True
         if view.before is None:
             return [Span(_suggestion(run), "faint")], False
@@ -156,7 +189,7 @@ class Stream(LabPane):
         words = [f"perplexity {view.scores.perplexity:,.1f}"] if view.scores else words + edits_of(experiment)
         row = [Span(" · ".join([*words, ""]), "dim")]
         if run.loop:
-            row += [Span("loops", "bad under"), Span(" · ", "dim")]
+            row += [Span("loops" if run.loop.is_exact else "nearly loops", "bad under"), Span(" · ", "dim")]
         if view.writing:
             return [*row, Span("writing… s stops", "accent")]
         row.append(Span(how_it_stopped(run), "dim"))
@@ -168,6 +201,9 @@ class Stream(LabPane):
             return ""
         where = f"Prompt {view.model.unit} {view.position}" if view.in_prompt else f"Step {view.position - view.start}"
         brief = f"{where}: {self.token_name} had {percent(view.step.odds.p_model)}"
+        if view.diff and view.position < len(view.diff.ids):
+            other, nats = percent(view.diff.p_other[view.position - 1]), view.diff.kl[view.position - 1]
+            return f"{brief}, and {other} from the other; KL {nats:.2f}.", f"{brief}, other {other}."
         if view.scores and view.in_prompt:
             brief += f", rank {view.scores.rank[view.position - 1]:,}"
         return f"{brief}, entropy {view.step.odds.bits:.1f} bits.", f"{brief}."
@@ -180,6 +216,7 @@ class Stream(LabPane):
         colour = {
             "probability": "Warm colours mark what it found unlikely.",
             "entropy": "Warm colours mark where it was unsure.",
+            DIVERGENCE: "Warm colours mark where the second model's odds differ most.",
             "attention": f"Blue shows where head {view.choices.head} looked.",
         }.get(view.choices.colour, "")
         return (
@@ -191,6 +228,8 @@ class Stream(LabPane):
 
 
 def _suggestion(run: Run) -> str:
+    if run.experiment.encoded.turns:
+        return "R replies, V lists the turns, and i shows the exact ids."
     if run.experiment.sampler.temperature == 0:
         return "Temperature 0 always takes the leader. T adds heat."
     if run.chance > SURE:

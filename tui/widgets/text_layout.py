@@ -32,8 +32,30 @@ class TextLayout:
     def lines(self, run: Run, width: int) -> list[Line]:
         width = max(width, 2)
         if run not in self._lines or self._lines[run][0] != width:
-            self._lines[run] = width, _broken(self.pieces(run), width)
+            self._lines[run] = (
+                width,
+                _broken(self.pieces(run), width, markup_of(run), set(turn_starts(run, self.pieces(run)))),
+            )
         return self._lines[run][1]
+
+
+def markup_of(run: Run) -> set[int]:
+    """The positions of the chat template's own tokens."""
+    turns = run.experiment.encoded.turns
+    return set(range(len(run.prompt_ids))).difference(*(turn.positions for turn in turns)) if turns else set()
+
+
+def turn_starts(run: Run, pieces: list[str]) -> dict[int, str]:
+    """Where each turn begins, its markup included, with its role. The one before ends with its line, or a token on."""
+    turns, end = run.experiment.encoded.turns, 0
+    starts: dict[int, str] = {}
+    spans = [(turn.role, turn.positions) for turn in turns]
+    if turns and run.experiment.prefill is None:
+        spans.append(("assistant", range(len(run.prompt_ids), len(run.prompt_ids))))
+    for role, positions in spans:
+        closing = next((at + 1 for at in range(end, min(end + 2, positions.start)) if "\n" in pieces[at]), end + 1)
+        starts[min(closing, positions.start) if starts else 0], end = role, positions.stop
+    return starts
 
 
 def _chunks(piece: str, attached: bool, width: int) -> Iterator[tuple[str, bool]]:
@@ -45,10 +67,12 @@ def _chunks(piece: str, attached: bool, width: int) -> Iterator[tuple[str, bool]
             yield chunk, part.endswith("\n") and chunk.endswith("↵")
 
 
-def _broken(pieces: list[str], width: int) -> list[Line]:
+def _broken(pieces: list[str], width: int, markup: set[int], starts: set[int]) -> list[Line]:
+    """A turn begins a line, and the template's own line breaks take no room."""
     lines: list[Line] = [[]]
     used, has_ended = 0, False
     for position, piece in enumerate(pieces):
+        has_ended |= position in starts and used > 0
         if piece == " ":  # the next word is spelt in letters, and may not fit
             word = "".join(pieces[position + 1 : position + LONGEST_WORD]).partition(" ")[0]
             has_ended |= used + len(word) >= width
@@ -60,5 +84,5 @@ def _broken(pieces: list[str], width: int) -> list[Line]:
                 used, has_ended = 0, False
             lines[-1].append((position, chunk))
             used += cell_len(chunk)
-            has_ended |= ends_line
+            has_ended |= ends_line and position not in markup
     return [line for line in lines if any(text for _, text in line)] or [[]]

@@ -23,6 +23,7 @@ def check_fits(name: str, config: Config, weight_bytes: int, is_mapped: bool, ta
 
     `taken_bytes` are those of a model that stays open beside this one.
     """
+    beside = " to stand beside the first model" if taken_bytes else ""
     own = weight_bytes + FIRST_TOKENS * config.cached_bytes_per_token
     addresses = available_address_space() + (weight_bytes if is_mapped else 0)
     for needed, free, what in (
@@ -31,6 +32,6 @@ def check_fits(name: str, config: Config, weight_bytes: int, is_mapped: bool, ta
     ):
         if needed > free:
             raise LabError(
-                f"{name} is too large{' to stand beside the first model' if taken_bytes else ''}: it needs about {needed / 1e9:,.2f} GB of {what}, "
+                f"{name} is too large{beside}: it needs about {needed / 1e9:,.2f} GB of {what}, "
                 f"and {free / 1e9:,.2f} GB is available. Choose a smaller model."
             )

@@ -62,7 +62,7 @@ async def test_every_screen_has_a_table():
             await export(user, "CSV")
             columns.append(Path("llmlab.csv").read_text("utf-8-sig").split("\n")[0].split(",")[1])
             Path("llmlab.csv").unlink()
-    assert columns == ["logit", "head", "text", "layer", "loss", "id"]
+    assert columns == ["logit", "head", "text", "layer", "text", "loss", "id"]
 
 
 async def test_the_command_is_shown_copied_and_can_be_saved():

@@ -30,6 +30,7 @@ NAMED = {
     10: [("query", "add up to q·k"), ("÷ √16", "sum over all keys"), ("key", "mixed")],
     11: [("Embedding", "attention of"), ("L1 attention", "all together"), ("feed-forward", "logit of 's' 9.54")],
     12: [("111%", "▸◆t"), ("Stream", "69%"), ("69%", "% change")],
+    14: [("saturn wears", "covered"), ("mars is red", "takes it from")],
     13: [("steered by 0", "going to die"), ("steered by 1.5", "steered by 4")],
 }  # fmt: skip
 SEEN_FIGURES = ("token", "p", "head", "share", "strongest", "id", "logit", "product", "score", "weight", "says", "push")
@@ -81,7 +82,9 @@ async def play(user, named):
     assert "That was the end" in user.screen
 
 
-@pytest.mark.parametrize("number", [*range(9), 10, 11, 12, *(pytest.param(n, marks=pytest.mark.hub) for n in (9, 13))])
+@pytest.mark.parametrize(
+    "number", [*range(9), 10, 11, 12, 14, *(pytest.param(n, marks=pytest.mark.hub) for n in (9, 13))]
+)
 async def test_a_lesson_plays_to_its_end_with_all_that_it_names_in_view(number):
     if number in (9, 13):
         load("openai-community/gpt2")

@@ -8,6 +8,7 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from llmlab.tui.state.training import Training
 from llmlab.tui.terminal.wire import in_ascii
 from tests.support.app import LARGE, SMALL, using
+from tests.support.chat import chat_model
 from tests.support.paths import CHECKPOINTS, REFERENCE, copy_of
 
 
@@ -20,6 +21,7 @@ class Picture(Text):
 
 
 PRETRAINED = "model --prompt coffee --max-tokens 12 --temperature 0"
+CHAT = "model --prompt hi --system kind --max-tokens 4 --temperature 0"
 STATES = {  # name: arguments, keys
     "lab": ("", ""),
     "lab-again": ("", "r"),
@@ -77,6 +79,12 @@ STATES = {  # name: arguments, keys
     "trace-path": ("", "@Trace h end right p"),
     "trace-pretrained": (PRETRAINED, "@Trace"),
     "trace-form": ("", "@Trace e tab"),
+    "branches": ("", "@Branches"),
+    "branches-sought": ("--temperature 1.5", "@Branches / r u s t enter j"),
+    "lab-beside": ("--beside tiny@100", "j"),
+    "lab-changes": ("--beside tiny@100", "tab tab tab down"),
+    "lab-conversation": (CHAT, "R s o enter"),
+    "lab-turns": (CHAT, "R s o enter V down space"),
     "train": ("", "[ up up up"),
     "train-files": ("", "[ f"),
     "train-read": ("", "[ f enter"),
@@ -91,6 +99,8 @@ async def test_screen(state, size, snapshot):
     words, keys = STATES[state]
     if words == PRETRAINED:
         copy_of(CHECKPOINTS / "gpt2")
+    if words == CHAT:
+        chat_model()
     async with using(*words.split(), size=size) as user:
         await user.press(keys)
         assert user.marked_screen == snapshot(extension_class=Text)

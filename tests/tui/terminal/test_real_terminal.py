@@ -68,7 +68,7 @@ def test_an_ascii_locale_gets_ascii_frames(env):
     with app(env=env) as terminal:
         terminal.expect("+- Stream", READY, "q quit")
         screens = ("]", "Stages"), ("]", "Measured on"), ("]", "attention of"), ("]", "restores")
-        screens += ("]", "Checkpoints"), ("]v", "query")
+        screens += ("]", "covered"), ("]", "Checkpoints"), ("]v", "query")
         for key, text in (*screens, ("?", "Keys of"), ("\rO", "Read the prompt"), ("\x03", "Escape closes")):
             terminal.send(key)
             terminal.expect(text)

@@ -1,0 +1,60 @@
+"""Changing the turns of the session's conversation. Forced tokens belonged to the text as it was, and go."""
+
+from collections.abc import Sequence
+
+from ...engine.errors import LabError
+from ...engine.generation.resolving import NO_CONVERSATION
+from ...engine.models.conversation import Message, Turn
+from .session import Session
+
+
+def needs_template(session: Session) -> None:
+    if not session.model.has_chat_template:
+        raise LabError(
+            f"{session.model.name} has no chat template, so it holds no conversation. m lists models that do."
+        )
+
+
+def _messages(session: Session) -> list[Message]:
+    return session.experiment.framing.conversation(session.experiment.prompt)
+
+
+def take(session: Session, messages: Sequence[Message], keeps_names: bool = True) -> None:
+    """Unless the turns keep their names, those that were hidden are shown again."""
+    experiment = session.experiment
+    hide = [each for each in experiment.hide if keeps_names or not isinstance(each.span, str)]
+    fields = {"switches": experiment.switches, "messages": messages, "prompt": "", "forced": (), "hide": hide}
+    session.change(**NO_CONVERSATION | fields, chat=True)
+
+
+def reply(session: Session, text: str) -> None:
+    if not text.strip():
+        raise LabError("The reply is empty.")
+    session.adopt(session.experiment.replying(session.run.text, text))
+
+
+def rewrite(session: Session, index: int | None, text: str) -> None:
+    """With no index, it is a new system message."""
+    messages = _messages(session)
+    if index is None:
+        messages.insert(0, Message("system", text))
+    elif text.strip() or messages[index].role != "user":
+        messages[index] = messages[index]._replace(content=text)
+    else:
+        raise LabError("The turn is empty. Backspace in the list removes one.")
+    take(session, messages)
+
+
+def remove(session: Session, turn: Turn) -> None:
+    """A question goes with its answer, so that the roles still alternate."""
+    messages = _messages(session)
+    if turn.message is None:
+        raise LabError("The template brings this system prompt. Enter replaces it, and space hides it.")
+    first = turn.message - (turn.role == "assistant" and turn.message < len(messages) - 1)
+    if turn.role == "user" and first >= len(messages) - 1 and first and messages[first - 1].role == "assistant":
+        first -= 1  # the last question: back to the answer before it, which is written again
+    count = 1 if turn.role in ("system", "tool") else 2
+    kept = messages[: max(first, 0)] + messages[max(first, 0) + count :]
+    if not any(message.role == "user" for message in kept):
+        raise LabError("A conversation needs one turn of the user's.")
+    take(session, kept, keeps_names=False)
