@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from llmlab.engine import load
+from llmlab.engine.models.pretrained.gguf import stores
 from tests.support.hub import serving
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -17,8 +18,9 @@ def private_home(tmp_path, monkeypatch, request):
     work = tmp_path / "work"
     work.mkdir()
     monkeypatch.chdir(work)
-    for name in ("NO_COLOR", "COLORTERM", "COLUMNS", "LINES"):
+    for name in ("NO_COLOR", "COLORTERM", "COLUMNS", "LINES", "OLLAMA_MODELS", "LMSTUDIO_HOME"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(stores, "OLLAMA_SERVICE", tmp_path / "service")
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     if not request.node.get_closest_marker("hub"):

@@ -9,7 +9,8 @@ from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.ranking import rank_of, ranked
 from ..transformer.forward import unembed
-from ..transformer.operations import root_mean_square
+from ..transformer.linear import Linear
+from ..transformer.operations import Norm, root_mean_square
 from ..transformer.weights import Transformer
 from ..work import Work
 from .targets import Target
@@ -20,6 +21,7 @@ class Inside:
     net: Transformer
     streams: Floats  # [layers + 1, W]: the embedding, then the stream after each layer
     outputs: Floats  # [layers, H, D]: what each head wrote; zero where an edit has since replaced it
+    gains: list[Floats | float]  # for each layer, on what its heads write. See `output_gain`
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,27 @@ class LensRow:
     measure: float  # the target's
 
 
+def output_gain(net: Transformer, norm: Norm | None, last_matrix: Linear, inputs: Floats) -> Floats | float:
+    """A norm on a sublayer's output, held at the scale that it really had, is a factor for each channel."""
+    return 1.0 if norm is None else norm.gain / root_mean_square(net.ops.project(inputs, last_matrix), norm.epsilon)
+
+
 def look_inside(model: TransformerModel, context: Context) -> Work[Inside]:
     """At the context's last position."""
     layers = range(model.layers)
     seen = yield from model.recording(context, [(layer, kind) for layer in layers for kind in ("stream", "head")])
     final = (yield from model.final_streams(context))[-1]
     outputs = np.stack([seen[layer, "head"] for layer in layers])
+    gains = [
+        output_gain(model.net, layer.attention_output_norm, layer.out, outputs[layer.index].ravel())
+        for layer in model.net.layers
+    ]
     for site in context.edits.replaced_at(len(context.tokens) - 1):
         if site.kind == "attn":
             outputs[site.layer] = 0
         elif site.kind == "stream":
             outputs[: site.layer] = 0
-    return Inside(model.net, np.stack([*(seen[layer, "stream"] for layer in layers), final]), outputs)
+    return Inside(model.net, np.stack([*(seen[layer, "stream"] for layer in layers), final]), outputs, gains)
 
 
 def logit_lens(inside: Inside, target: Target | None = None, count: int = 5) -> list[LensRow]:
@@ -73,7 +84,7 @@ def direct_effects(inside: Inside, target: Target) -> Floats:
     scale = root_mean_square(norm.centre(inside.streams[-1]), norm.epsilon)
     direction = norm.centre((net.unembedding.rows(target.token) - rival) * norm.gain) / scale  # [W]
     per_channel = np.stack(
-        [net.ops.project(direction, layer.out.transposed) for layer in net.layers]
+        [net.ops.project(direction * inside.gains[layer.index], layer.out.transposed) for layer in net.layers]
     )  # [layers, H × D]
     effects: Floats = np.vecdot(inside.outputs, per_channel.reshape(inside.outputs.shape))
     return effects

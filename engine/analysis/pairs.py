@@ -87,5 +87,6 @@ def noisy_pairs(model: TransformerModel, tokens: Tokens, subject: str, seed: int
     """Causal tracing, after Meng and others (2022): the corrupt prompt is the clean one with its subject blurred."""
     positions, embedding = positions_of(model, tokens, subject), model.net.embedding
     shape = (NOISE_SAMPLES, len(positions), embedding.inputs)
-    noises = np.random.default_rng(seed).normal(0, NOISE_DEVIATIONS * _deviation(embedding), shape).astype(np.float32)
+    deviation = _deviation(embedding) * model.net.config.embedding_scale
+    noises = np.random.default_rng(seed).normal(0, NOISE_DEVIATIONS * deviation, shape).astype(np.float32)
     return [Pair(tokens, tokens, Change((0, "stream"), (), positions, noise, adds=True)) for noise in noises]

@@ -18,6 +18,7 @@ from ..transformer.forward import unembed
 from ..transformer.operations import root_mean_square
 from ..transformer.weights import Transformer
 from ..work import Work
+from .inside import output_gain
 
 Tops = tuple[tuple[int, float], ...]  # ids, each with a figure, the largest first
 PUSHED_TOKENS = 5
@@ -130,7 +131,7 @@ def token_path(model: TransformerModel, context: Context, target: int) -> Work[T
     kinds = ("stream", "attn", "mlp", "neuron", "head")
     seen = yield from model.recording(context, [(layer, kind) for layer in layers for kind in kinds])
 
-    token_embedding = net.embedding.rows(context.tokens[position])
+    token_embedding = net.embedding.rows(context.tokens[position]) * net.config.embedding_scale
     position_embedding = None if net.positions is None else net.positions.rows(position)
     stream = token_embedding if position_embedding is None else token_embedding + position_embedding
     steps = [("embedding", stream, stream)]  # each part's name, what it adds, and the stream after it
@@ -171,7 +172,9 @@ def head_working(path: TokenPath, head: Head) -> Work[HeadWorking]:
     products = net.ops.multiply(query[None, None, None], np.ascontiguousarray(keys.T)[None, None])[0, 0, 0]
     alone = np.zeros_like(path.head_outputs[head.layer])
     alone[head.number] = output = path.head_outputs[head]
-    push = path.pushes_of(net.ops.project(alone.ravel(), net.layers[head.layer].out.unbiased))
+    layer = net.layers[head.layer]
+    gain = output_gain(net, layer.attention_output_norm, layer.out, path.head_outputs[head.layer].ravel())
+    push = path.pushes_of(net.ops.project(alone.ravel(), layer.out.unbiased) * gain)
     scale = net.config.score_scale(head.layer)
     return HeadWorking(
         head, query, keys, values, products, scale, mask, weights, output, float(push[path.target]), _tops(push)
@@ -182,7 +185,10 @@ def active_neurons(path: TokenPath, layer: int, count: int) -> list[Neuron]:
     """Those with the largest activations, of either sign. Each writes one fixed direction, times its activation."""
     activations = path.neurons[layer]
     numbers = ranked(np.abs(activations), count)
-    pushes = path.pushes_of(path.model.net.layers[layer].down.transposed.rows(numbers) * activations[numbers, None])
+    net, own = path.model.net, path.model.net.layers[layer]
+    alone = np.where(np.arange(len(activations)) == numbers[:, None], activations, np.float32(0))
+    gain = output_gain(net, own.mlp_output_norm, own.down, activations)
+    pushes = path.pushes_of(net.ops.project(alone, own.down.unbiased) * gain)
     return [
         Neuron(int(number), float(activations[number]), float(push[path.target]), _tops(push))
         for number, push in zip(numbers, pushes, strict=True)

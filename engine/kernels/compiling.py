@@ -11,8 +11,11 @@ import numpy as np
 from numba import extending, types
 from numba.core import event
 
+from ..transformer import blocks
+
 Compiled = Callable[..., Any]
-_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(blocks.__file__)]
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 
 def array(item: Any, axes: int, layout: Literal["C", "A"] = "C", writable: bool = False) -> Any:
@@ -64,8 +67,13 @@ def inner(function: Callable[..., Any], **options: Any) -> Compiled:
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
     }
-    compiled: Compiled = numba.njit(**settings, **options)(function)
+    compiled: Compiled = numba.njit(**settings | options)(function)
     return compiled
+
+
+def allocating(function: Callable[..., Any]) -> Compiled:
+    """The same, for one that makes an array."""
+    return inner(function, _nrt=True)
 
 
 def intrinsic(function: Callable[..., Any]) -> Compiled:

@@ -1,7 +1,7 @@
 """From weights as they are stored to vectors of float32. Every form widens exactly.
 
 A decoder is given the address of a row and the index of a weight in it, and gives that weight and the next ones.
-The kernels pick it by the array's type, so another form of storage needs only another entry in `DECODERS`.
+The kernels pick it by the array's type, so another type of float needs only another entry in `DECODERS`.
 """
 
 from typing import Any

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .compiling import inline
+from .compiling import allocating, inline
 from .decoders import decode_down
 from .sharing import shared
 from .vectors import (
+    CACHE_LINE,
     LANES,
     TILE_ROWS,
     TILE_VECTORS,
@@ -30,14 +31,13 @@ from .vectors import (
 CACHED_FLOATS = 2**17  # of x at a time: so many stay in the second-level cache while the weights stream by
 LEAST_SHARED = 2**15  # products; a smaller job is done before a helper could start
 PART_ROWS = 16
-CACHE_LINE = 64
 STRETCH = 512  # so much of a tile's rows of x stays in the first-level cache, and serves all the rows of w in a part
 TILE_BYTES = TILE_ROWS * TILE_VECTORS * LANES * 4
 _sums_space = stack_space(PART_ROWS * TILE_ROWS * LANES)
 
 
 @inline
-def _add_stretch(sums: Any, x_rows: Any, w: Any, w_rows: Any, start: int, stop: int, ahead: int, pace: int) -> Any:
+def add_stretch(sums: Any, x_rows: Any, w: Any, w_rows: Any, start: int, stop: int, ahead: int, pace: int) -> Any:
     """Go on summing for some rows of x and four of w. Each step also fetches `pace` bytes of later weights."""
     whole = stop - stop % LANES
     lines = TILE_VECTORS * LANES * w.itemsize // CACHE_LINE
@@ -54,7 +54,7 @@ def _add_stretch(sums: Any, x_rows: Any, w: Any, w_rows: Any, start: int, stop: 
 
 
 @inline
-def _row(w: Any, order: Any, n: int) -> Any:
+def row_of(w: Any, order: Any, n: int) -> Any:
     return one_row(w, order[min(n, len(order) - 1)], len(w))[0]
 
 
@@ -65,10 +65,10 @@ def _part(x_rows: Any, w: Any, order: Any, y_rows: Any, first: int, stretch: int
     for start in range(0, width, stretch):
         stop = min(start + stretch, width)
         for n in range(first, min(first + PART_ROWS, len(order)), TILE_VECTORS):
-            w_rows = _row(w, order, n), _row(w, order, n + 1), _row(w, order, n + 2), _row(w, order, n + 3)
+            w_rows = row_of(w, order, n), row_of(w, order, n + 1), row_of(w, order, n + 2), row_of(w, order, n + 3)
             place = aside + (n - first) // TILE_VECTORS * TILE_BYTES
             sums = take_up(place, x_rows) if start else zeros(x_rows)
-            sums = _add_stretch(sums, x_rows, w, w_rows, start, stop, ahead, pace)
+            sums = add_stretch(sums, x_rows, w, w_rows, start, stop, ahead, pace)
             ahead += pace * ((stop - start) // LANES)
             if stop < width:
                 put_aside(place, sums)
@@ -84,30 +84,40 @@ def _outputs(first: int, end: int, x: Any, w: Any, order: Any, y: Any) -> None:
     passes = tiled // TILE_ROWS + max(0, len(x) - tiled)
     pace = TILE_VECTORS * LANES * w.itemsize // passes
     for n in range(first * PART_ROWS, end * PART_ROWS, PART_ROWS):
-        ahead = _row(w, order, n + (TILE_VECTORS if len(x) == 1 else PART_ROWS))
+        ahead = row_of(w, order, n + (TILE_VECTORS if len(x) == 1 else PART_ROWS))
         for m in range(0, tiled, TILE_ROWS):
             ahead = _part(tile_of_rows(x, m, last), w, order, tile_of_rows(y, m, last), n, STRETCH, ahead, pace)
         for m in range(tiled, len(x)):
             ahead = _part(one_row(x, m, last), w, order, one_row(y, m, last), n, width, ahead, pace)
 
 
+@allocating
+def aligned_rows(x: Any, most: int) -> Any:
+    """Room for the rows of x that are taken at once. They start on cache lines, and not all on the same cache sets."""
+    count = min(len(x), most, max(2 * TILE_ROWS, CACHED_FLOATS // x.shape[1] // TILE_ROWS * TILE_ROWS))
+    stride = (x.shape[1] + 15) // 16 * 16 + 16
+    space = np.empty(count * stride + 16, np.float32)
+    skip = -np.int64(space.ctypes.data) % CACHE_LINE // 4
+    return space[skip : skip + count * stride].reshape((count, stride))
+
+
+@inline
+def fill(aligned: Any, x: Any, start: int) -> int:
+    """Copy rows of x from `start`, with zeros after each. Gives their number."""
+    count = min(len(aligned), len(x) - start)
+    for m in range(count):
+        source, target = x[start + m], aligned[m]
+        for k in range(len(source)):
+            target[k] = source[k]
+        for k in range(len(source), len(target)):
+            target[k] = 0
+    return count
+
+
 def multiply_rows(board: Any, x: Any, w: Any, order: Any, y: Any) -> None:
     """x is [M, K], w is [rows, K], and y[m, n] becomes x[m] · w[order[n]]."""
-    width = x.shape[1]
-    at_once = min(len(x), max(2 * TILE_ROWS, CACHED_FLOATS // width // TILE_ROWS * TILE_ROWS))
-    # A copy of x whose rows start on cache lines, end in zeros, and do not all fall on the same cache sets.
-    stride = (width + 15) // 16 * 16 + 16
-    space = np.empty(at_once * stride + 16, np.float32)
-    skip = -np.int64(space.ctypes.data) % CACHE_LINE // 4
-    aligned = space[skip : skip + at_once * stride].reshape((at_once, stride))
-    parts = (len(order) + PART_ROWS - 1) // PART_ROWS
-    for start in range(0, len(x), at_once):
-        count = min(at_once, len(x) - start)
-        for m in range(count):
-            source, target = x[start + m], aligned[m]
-            for k in range(width):
-                target[k] = source[k]
-            for k in range(width, stride):
-                target[k] = 0
-        is_large = count * width * len(order) > LEAST_SHARED
+    aligned, parts = aligned_rows(x, len(x)), (len(order) + PART_ROWS - 1) // PART_ROWS
+    for start in range(0, len(x), len(aligned)):
+        count = fill(aligned, x, start)
+        is_large = count * x.shape[1] * len(order) > LEAST_SHARED
         _outputs(board, parts, is_large, (aligned[:count], w, order, y[start : start + count]))

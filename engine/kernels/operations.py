@@ -1,6 +1,6 @@
 """The operations of a transformer, done by the kernels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from functools import cache
 from typing import Any
 
@@ -9,12 +9,13 @@ from numba import types
 from numpy import ascontiguousarray, empty, float32
 
 from ..arrays import Flags, Floats
-from ..transformer.linear import FLOAT32, Linear
+from ..transformer.linear import BLOCKS, FLOAT32, Linear
 from ..transformer.operations import Norm, Operations
 from . import elementwise
+from .block_products import multiply_blocks, widen_blocks
 from .compiling import BOARD, Compiled, array, kernel, telling
 from .dot_products import multiply_rows
-from .row_sums import multiply_columns
+from .row_sums import BAND, multiply_columns
 from .team import team
 
 NO_BIAS = np.zeros(0, float32)
@@ -38,12 +39,16 @@ def _by_columns(stored: np.dtype[Any]) -> Compiled:
 
 
 class CompiledOperations(Operations):
-    def __init__(self, stored_types: Iterable[np.dtype[Any]], on_compile: Callable[[], object] = tuple) -> None:
+    def __init__(self, stored_types: Collection[np.dtype[Any]], on_compile: Callable[[], object] = tuple) -> None:
         """The first time on a machine this takes some seconds, and calls `on_compile`."""
         flag, number, vector = types.boolean, types.float64, _given(1)
         with telling(on_compile):
             self._board = team().board
-            self._by_rows = {stored: _by_rows(stored) for stored in stored_types}
+            self._by_rows = {stored: _by_rows(stored) for stored in stored_types if stored != BLOCKS}
+            if BLOCKS in stored_types:
+                rows, order = array(BLOCKS, 2, "A"), array(np.intp, 1)
+                self._by_blocks = _kernel(multiply_blocks, BOARD, types.intp, _given(2), rows, order, _result(2))
+                self._widen = _kernel(widen_blocks, types.intp, rows, _result(2))
             self._by_columns = {stored: _by_columns(stored) for stored in (*self._by_rows, FLOAT32)}
             self._normalise = _kernel(elementwise.normalise, BOARD, vector, vector, vector, flag, number, _result(1))
             self._softmax = _kernel(elementwise.masked_softmax, BOARD, _given(4), number, array(bool, 3), _result(4))
@@ -53,13 +58,26 @@ class CompiledOperations(Operations):
     def project(self, x: Floats, linear: Linear) -> Floats:
         rows, stored = ascontiguousarray(x).reshape(-1, linear.inputs), linear.stored
         y = empty((len(rows), linear.outputs), float32)
-        if linear.inputs_first:
+        if linear.blocks and linear.inputs_first:
+            self._project_back(rows, linear.blocks.number, stored, y)
+        elif linear.blocks:
+            self._by_blocks(self._board(), linear.blocks.number, rows, stored, linear.order, y)
+        elif linear.inputs_first:
             self._by_columns[stored.dtype](self._board(), rows[None, None], stored[None, None], y[None, None])
         else:
             self._by_rows[stored.dtype](self._board(), rows, stored, linear.order, y)
         if linear.bias is not None:
             y += linear.bias
         return y.reshape(*x.shape[:-1], -1)
+
+    def _project_back(self, x: Floats, number: int, stored: Any, y: Floats) -> None:
+        """Only analyses go backwards through quantised weights. Each band is widened, and summed as in `row_sums`."""
+        band = empty((BAND, y.shape[1]), float32)
+        for top in range(0, len(stored), BAND):
+            rows = stored[top : top + BAND]
+            self._widen(number, rows, band)
+            sums = self.multiply(x[None, None, :, top : top + BAND], band[None, None, : len(rows)])[0, 0]
+            y[:] = y + sums if top else sums
 
     def multiply(self, a: Floats, b: Floats) -> Floats:
         y = empty((*a.shape[:-1], b.shape[-1]), float32)

@@ -11,9 +11,10 @@ import numpy as np
 
 from .compiling import inline, inner
 from .decoders import decode_across
-from .dot_products import CACHE_LINE, LEAST_SHARED
+from .dot_products import LEAST_SHARED
 from .sharing import THREADS, shared
 from .vectors import (
+    CACHE_LINE,
     LANES,
     TILE_ROWS,
     TILE_VECTORS,

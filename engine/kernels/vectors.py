@@ -19,6 +19,7 @@ _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]  # of the proce
 LANES = 16 if "+avx512f" in _FEATURES else 8
 # A tile is so many rows of x by four vectors. Its sums must fit in the registers: 32 with AVX-512, else 16.
 TILE_ROWS, TILE_VECTORS = (6 if LANES == 16 else 3), 4
+CACHE_LINE = 64
 FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 FLOATS = ir.VectorType(FLOAT, LANES)
 
@@ -232,13 +233,17 @@ def store_totals(_: Any, rows: Any, first: Any, count: Any, sums: Any) -> Any:
     return types.none(rows, types.intp, types.intp, sums), build
 
 
+def fetch(builder: Any, address: Any) -> None:
+    at = builder.inttoptr(address, ir.IntType(8).as_pointer())
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), [at, INT32(0), INT32(3), INT32(1)])
+
+
 @intrinsic
 def prefetch(_: Any, address: Any) -> Any:
     """Ask for the cache line at an address, which need not be a valid one."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> None:
-        at = builder.inttoptr(arguments[0], ir.IntType(8).as_pointer())
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), [at, INT32(0), INT32(3), INT32(1)])
+        fetch(builder, arguments[0])
 
     return types.none(types.intp), build
 

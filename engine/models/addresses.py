@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_data_path
 
@@ -31,7 +32,7 @@ SHORT_HUB_NAMES = {  # these are older than the hub's owners, and tutorials stil
 class Address:
     """As a text, it is a name that opens the same model from any working folder."""
 
-    place: str  # a bundled model's name, a hub name, or an absolute path
+    place: str  # a bundled model's name, a hub name, Ollama's name:tag, or an absolute path
     step: int | None = None  # of a checkpoint
 
     def __str__(self) -> str:
@@ -43,13 +44,24 @@ class Address:
 
     @property
     def path(self) -> Path | None:
-        """None for a model of the hub."""
+        """None for a model of the hub, or of Ollama."""
         if self.is_bundled:
             return STORY if self.place == "bigram" else ASSETS / "models" / self.place
         return Path(self.place) if Path(self.place).is_absolute() else None
 
     def at(self, step: int | None) -> "Address":
         return replace(self, step=step)
+
+
+class Found(NamedTuple):
+    """A model that another program keeps."""
+
+    name: str
+    source: str
+    place: str  # for its address
+    size: int | None  # in bytes
+    kind: str | None  # the type of its weights
+    refusal: str | None  # why it cannot be opened
 
 
 def models_home() -> Path:
@@ -83,15 +95,28 @@ def resolve(name: str, in_working_folder: bool = True) -> Address:
         return Address(SHORT_HUB_NAMES[base], step)
     if may_be_own and _exists(own):
         return Address(str(own.absolute()), step)
-    if HUB_NAME.fullmatch(base):
+    if stored := _in_a_store(base):
+        return Address(stored, step)
+    repository, colon, tag = base.removeprefix("hf.co/").partition(":")
+    if colon and "/" in repository and HUB_NAME.fullmatch(repository) and HUB_NAME.fullmatch(tag):
+        return Address(f"{repository}:{tag}", step)
+    if HUB_NAME.fullmatch(base) and not base.lower().endswith(".gguf"):
         from .pretrained.hub_cache import snapshot_of
 
         if "/" in base or snapshot_of(base):
             return Address(base, step)
     raise LabError(
         f"There is no model {excerpt(name, 60)}. Name one of {', '.join(BUNDLED)}, a model folder, "
-        "a text file, or a hub model such as gpt2."
+        "a GGUF file, a text file, or a hub model such as gpt2. llmlab models lists those of Ollama and LM Studio."
     )
+
+
+def _in_a_store(name: str) -> str | None:
+    from .pretrained.gguf.stores import lm_studio_models, ollama_name
+
+    if name.lower().endswith(".gguf") and (path := lm_studio_models().get(name)):
+        return str(path.absolute())
+    return ollama_name(name)
 
 
 def name_for(folder: Path) -> str:

@@ -6,10 +6,11 @@ from pathlib import Path
 from ..errors import LabError
 from ..files import read_json, read_text
 from ..work import Work, finish
-from .addresses import BUNDLED, Address, models_home, public_name, resolve
+from .addresses import BUNDLED, Address, Found, models_home, public_name, resolve
 from .fingerprint import fingerprint_of_text
 from .folder import CONFIG, FORMAT, open_folder
 from .model import Model
+from .pretrained.gguf.stores import is_first_file, ollama_file, ollama_models
 
 SUGGESTED = {  # the size is that of the weights file on the hub
     "openai-community/gpt2": "548 MB · the most studied",
@@ -22,13 +23,14 @@ SUGGESTED = {  # the size is that of the weights file on the hub
 @dataclass(frozen=True)
 class Entry:
     name: str
-    source: str  # "bundled", "trained", "cached" or "fetch"
+    source: str  # "bundled", "trained", "ollama", "lmstudio", "cached" or "fetch"
     note: str
     address: Address
+    found: Found | None = None
 
 
 def load(name: str | Path) -> Model:
-    """Open a bundled model, a model folder, a text file (as a bigram model) or a Hugging Face hub name."""
+    """Open a bundled model, a folder, a GGUF file, a text file (as word pairs), or a name of the hub or Ollama."""
     return finish(loading(str(name.absolute()) if isinstance(name, Path) else name))
 
 
@@ -44,27 +46,51 @@ def loading(which: str | Address, encoding: str | None = None, beside: Model | N
 def _opening(name: str, address: Address, encoding: str | None, taken_bytes: int) -> Work[Model]:
     path = address.path
     if path and path.is_dir() and not (path / CONFIG).exists():
-        raise LabError(f"{path} is not a model folder: it has no {CONFIG}.")
+        path = _only_gguf_in(path)
     if path and path.is_dir() and "model_type" not in read_json(path / CONFIG):
         return open_folder(name, path, address.step)
     if address.step is not None:
         raise LabError(f"{public_name(address.place)} has no checkpoints; only models trained here have them.")
-    if path is None:
+    if address.is_bundled and path:
+        return _bigram(name, path, None)
+    from .pretrained.gguf.header import is_gguf
+
+    path = path or (yield from _finding(address.place))
+    if not (path.is_dir() or address.path is None or is_gguf(path)):
+        return _bigram(name, path, encoding)
+    from .pretrained.opening import opening_folder, opening_gguf
+
+    return (yield from (opening_folder if path.is_dir() else opening_gguf)(name, path, taken_bytes))
+
+
+def _only_gguf_in(folder: Path) -> Path:
+    files = sorted(path for path in folder.glob("*") if is_first_file(path.name))
+    if len(files) > 1:
+        raise LabError(f"{folder} holds {len(files)} GGUF models. Name one, such as {files[0].name}.")
+    if not files:
+        raise LabError(f"{folder} is not a model folder: it has no {CONFIG}.")
+    return files[0]
+
+
+def _finding(place: str) -> Work[Path]:
+    if ":" not in place:
         from .pretrained.hub import finding
 
-        path = yield from finding(address.place)
-    if path.is_dir():
-        from .pretrained.model import opening
+        return (yield from finding(place))
+    if manifest := ollama_models().get(place):
+        return ollama_file(place, manifest)
+    from .pretrained.gguf.hub import finding_gguf
 
-        return (yield from opening(name, path, taken_bytes))
-    return _bigram(name, path, None if address.is_bundled else encoding)
+    return (yield from finding_gguf(place))
 
 
 def _bigram(name: str, path: Path, encoding: str | None) -> Model:
     from .bigram import Bigram
 
-    if path.name == CONFIG or path.suffix in (".safetensors", ".bin", ".gguf", ".pt"):
-        raise LabError(f"{path} is a model's file. Name a folder that holds {CONFIG} and safetensors weights.")
+    if path.name == CONFIG or path.suffix in (".safetensors", ".bin", ".pt"):
+        raise LabError(
+            f"{path} is a model's file. Name a folder that holds {CONFIG} and safetensors weights, or a GGUF file."
+        )
     guesses: list[str] = []
     text = read_text(path, encoding, guesses.append)
     model = Bigram(name, text)
@@ -75,14 +101,23 @@ def _bigram(name: str, path: Path, encoding: str | None) -> Model:
 def needs_download(address: Address) -> bool:
     if address.path:
         return False
+    from .pretrained.gguf.hub import cached_gguf
     from .pretrained.hub_cache import missing_files, snapshot_of
 
+    if ":" in address.place:
+        return address.place not in ollama_models() and not cached_gguf(address.place)
     snapshot = snapshot_of(address.place)
     return snapshot is None or bool(missing_files(snapshot))
 
 
+def _note_on(found: Found) -> str:
+    size = "" if found.size is None else f"{found.size / 1e6:,.0f} MB"
+    return " · ".join(filter(None, (size, found.kind, found.refusal and f"cannot be opened. {found.refusal}")))
+
+
 def catalog() -> list[Entry]:
-    """Bundled models, those trained in the app or under this folder, cached hub models, and suggestions."""
+    """Bundled models, those trained in the app or in this folder, those that other programs keep, and suggestions."""
+    from .pretrained.gguf.listing import stored_models
     from .pretrained.hub_cache import cached_models
 
     entries = [Entry(name, "bundled", note, Address(name)) for name, note in BUNDLED.items()]
@@ -98,8 +133,9 @@ def catalog() -> list[Entry]:
                 entries.append(
                     Entry(name, "trained", f"width {config.get('width')}, {config.get('steps')} steps", address)
                 )
-    cached = cached_models()
-    entries += [Entry(name, "cached", note, Address(name)) for name, note in cached.items()]
+    found = sorted([*stored_models(), *cached_models()], key=lambda each: each.refusal is not None)
+    entries += [Entry(each.name, each.source, _note_on(each), Address(each.place), each) for each in found]
+    cached = {each.name for each in found}
     return entries + [
         Entry(name, "fetch", note, Address(name)) for name, note in SUGGESTED.items() if name not in cached
     ]

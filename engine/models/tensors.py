@@ -1,4 +1,4 @@
-"""Reading safetensors files, for models trained here and elsewhere alike."""
+"""Tensors in a mapped file, and the reading of safetensors, for models trained here and elsewhere alike."""
 
 import json
 import math
@@ -14,7 +14,8 @@ from safetensors import SafetensorError, safe_open
 from ..arrays import Floats
 from ..errors import LabError
 from ..files import explaining
-from ..transformer.linear import BFLOAT16, FLOAT16, FLOAT32, widen
+from ..transformer.blocks import BLOCK_TYPES, BlockType
+from ..transformer.linear import BFLOAT16, BLOCKS, FLOAT16, FLOAT32, widen
 from ..transformer.weights import Shape
 
 STORED_AS: dict[str, np.dtype[Any]] = {"F32": FLOAT32, "F16": FLOAT16, "BF16": BFLOAT16, "F64": np.dtype(np.float64)}
@@ -34,25 +35,37 @@ class Tensor:
     def check(self, shape: Shape) -> None:
         if self.shape != shape:
             raise LabError(f"{self.path}: {self.name} has the shape {list(self.shape)}; the config says {list(shape)}.")
-        if self.kind not in STORED_AS:
+        if self.kind not in STORED_AS and not self.blocks:
             raise LabError(f"{self.path}: {self.name} is stored as {self.kind}; only plain floats are supported.")
 
     @property
+    def blocks(self) -> BlockType | None:
+        return BLOCK_TYPES.get(self.kind)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        count = math.prod(self.shape)
+        return count // self.blocks.weights * self.blocks.size if self.blocks else count * STORED_AS[self.kind].itemsize
+
+    @property
     def bytes(self) -> NDArray[np.uint8]:
-        return np.frombuffer(self.file, np.uint8, math.prod(self.shape) * STORED_AS[self.kind].itemsize, self.offset)
+        return np.frombuffer(self.file, np.uint8, self.size, self.offset)
 
     @property
     def mapped_type(self) -> np.dtype[Any]:
-        return FLOAT32 if self.kind == "F64" else STORED_AS[self.kind]
+        return BLOCKS if self.blocks else FLOAT32 if self.kind == "F64" else STORED_AS[self.kind]
 
     def mapped(self) -> NDArray[Any]:
         """As it is stored, for a `Linear`. Only float64, which no kernel takes, is copied."""
+        if self.blocks:
+            return self.bytes.reshape(*self.shape[:-1], -1)
         stored = self.bytes.view(STORED_AS[self.kind]).reshape(self.shape)
         return widen(stored) if self.kind == "F64" else stored
 
     def read(self) -> Floats:
         """A copy in float32."""
-        return widen(self.mapped()).copy()
+        return widen(self.mapped(), self.blocks).copy()
 
     def page_in(self) -> None:
         """Touch each page, so that the system reads it now and not in the middle of a pass."""

@@ -84,7 +84,7 @@ class TransformerModel(Model):
         """At the last position: its query [D], the keys and the values [S, D], and which of them it may look at."""
         text, end = (yield from self._cache.reading(context)), len(context.tokens)
         (queries, keys, values), group = text.cache.layers[head.layer], self.net.config.group_of(head.number)
-        mask = text.hook(head.layer, end - 1, "mask", causal_mask(end - 1, 1))[0, 0]
+        mask = self._mask(text, head.layer, range(end - 1, end))[0, 0]
         return (
             queries[0, head.number, end - 1].copy(),
             keys[0, group, :, :end].T.copy(),
@@ -92,12 +92,16 @@ class TransformerModel(Model):
             mask,
         )
 
+    def _mask(self, text: CachedText, layer: int, positions: range) -> Flags:
+        usual = causal_mask(positions.start, len(positions), self.net.config.kind(layer).window)
+        return text.hook(layer, positions.start, "mask", usual)
+
     def _weights(self, text: CachedText, layer: int, groups: range, positions: range) -> Floats:
         queries, keys, _ = text.cache.layers[layer]
         per_group = queries.shape[1] // keys.shape[1]
         queries = queries[:, groups.start * per_group : groups.stop * per_group, positions.start : positions.stop]
         keys = keys[:, groups.start : groups.stop, :, : positions.stop]
-        mask = text.hook(layer, positions.start, "mask", causal_mask(positions.start, len(positions)))
+        mask = self._mask(text, layer, positions)
         weights: Floats = attention_weights(self.net, self.net.layers[layer], queries, keys, mask)[0]
         return weights
 

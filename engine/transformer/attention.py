@@ -17,7 +17,7 @@ BLOCK = 48  # queries at a time, so that a long text never needs all of its T ×
 
 def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, at: At) -> Floats:
     """What this layer's heads add to the stream. x is [B, T, W], normalised."""
-    ops, config = net.ops, net.config
+    ops, config, kind = net.ops, net.config, net.config.kind(layer.index)
     texts, count, _ = x.shape
     by_head = (texts, count, -1, config.head_size)
 
@@ -27,11 +27,11 @@ def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int
     if layer.query_norm and layer.key_norm:
         q, k = ops.normalise(q, layer.query_norm), ops.normalise(k, layer.key_norm)
     q, k, v = at("q", q), at("k", k), at("v", v)
-    if config.rotary:
-        cos, sin = rotary_angles(config.rotary, start, count)
+    if kind.rotary:
+        cos, sin = rotary_angles(kind.rotary, config.rotary_scale, start, count)
         q, k = ops.rotate(q, cos, sin), ops.rotate(k, cos, sin)
 
-    mask = at("mask", causal_mask(start, count))  # [B, T, S], or [1, T, S] if all texts have the same
+    mask = at("mask", causal_mask(start, count, kind.window))  # [B, T, S], or [1, T, S] if all texts have the same
     heads = np.empty(q.shape, np.float32)  # [B, T, H, D]
     for own, stored in cache.store(layer.index, start, q, k, v):
         heads[own] = look(net, layer, stored, mask if len(mask) == 1 else mask[own])
@@ -68,17 +68,19 @@ def mix(net: Transformer, weights: Floats, values: Floats) -> Floats:
 
 
 @lru_cache(maxsize=2)
-def causal_mask(start: int, count: int) -> Flags:
-    """True where a query may look: at its own position and at those before it. [1, T, S]."""
-    positions = np.arange(start + count)
-    return positions <= positions[None, start:, None]
+def causal_mask(start: int, count: int, window: int | None = None) -> Flags:
+    """True where a query may look: at its own position and at those before it, within any window. [1, T, S]."""
+    keys = np.arange(start + count)
+    queries = keys[None, start:, None]
+    return keys <= queries if window is None else (keys <= queries) & (keys > queries - window)
 
 
 @lru_cache(maxsize=2)
-def rotary_angles(frequencies: tuple[float, ...], start: int, count: int) -> tuple[Floats, Floats]:
+def rotary_angles(frequencies: tuple[float, ...], scale: float, start: int, count: int) -> tuple[Floats, Floats]:
     """The cosine and sine [T, pairs] by which each pair of channels turns, each at a speed of its own.
 
     Once both are turned, the product of a query and a key depends on the distance between them.
     """
     angles = np.outer(np.arange(start, start + count, dtype=np.float32), np.array(frequencies, np.float32))
-    return np.cos(angles, dtype=float).astype(np.float32), np.sin(angles, dtype=float).astype(np.float32)
+    cos, sin = (scale * turn(angles, dtype=float) for turn in (np.cos, np.sin))
+    return cos.astype(np.float32), sin.astype(np.float32)

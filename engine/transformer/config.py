@@ -13,6 +13,11 @@ class Head(NamedTuple):
         return f"L{self.layer}H{self.number}"
 
 
+class LayerKind(NamedTuple):
+    rotary: tuple[float, ...]  # as in the config. With none, the layer knows no positions
+    window: int | None = None  # a query sees only so many keys, its own included
+
+
 @dataclass(frozen=True)
 class Config:
     vocabulary: int
@@ -34,6 +39,14 @@ class Config:
     tied: bool = False  # the embedding doubles as the output matrix
     scaled: bool = True  # scores are divided by the root of the head size
     scaled_by_layer: bool = False  # and by the layer's number, counted from 1
+    score_divisor: float | None = None  # in place of that root
+    kinds: tuple[LayerKind, ...] = ()  # one for each layer, unless all are alike and see the whole text
+    rotary_scale: float = 1  # lengthens queries and keys as they are turned
+    embedding_scale: float = 1
+    output_norms: bool = False  # what a sublayer adds is normalised first
+
+    def kind(self, layer: int) -> LayerKind:
+        return self.kinds[layer] if self.kinds else LayerKind(self.rotary)
 
     @cached_property
     def all_heads(self) -> tuple[Head, ...]:
@@ -54,4 +67,5 @@ class Config:
 
     def score_scale(self, layer: int) -> float:
         scale = float(self.head_size**-0.5) if self.scaled else 1.0
+        scale = 1 / self.score_divisor if self.score_divisor else scale
         return scale / (layer + 1) if self.scaled_by_layer else scale

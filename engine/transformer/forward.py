@@ -14,6 +14,7 @@ from functools import partial
 from ..arrays import Floats, Ints
 from .attention import attend
 from .kv_cache import KVCache
+from .operations import Norm
 from .sites import At, Hook, unchanged
 from .weights import Layer, Transformer
 
@@ -28,7 +29,7 @@ def forward(net: Transformer, tokens: Ints, cache: KVCache, start: int = 0, hook
 
 def embed(net: Transformer, tokens: Ints, start: int = 0) -> Floats:
     """Look up each token's vector, and add its position's unless positions are rotary."""
-    x = net.embedding.rows(tokens)
+    x = net.embedding.rows(tokens) * net.config.embedding_scale
     if net.positions is not None:
         x = x + net.positions.rows(slice(start, start + tokens.shape[1]))
     return x
@@ -37,9 +38,15 @@ def embed(net: Transformer, tokens: Ints, start: int = 0) -> Floats:
 def run_layer(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, hook: Hook) -> Floats:
     at: At = partial(hook, layer.index, start)
     x = at("stream", x)
-    attended = x + at("attn", attend(net, layer, net.ops.normalise(x, layer.attention_norm), cache, start, at))
-    mlp_input = x if net.config.parallel else attended
-    return attended + at("mlp", feed_forward(net, layer, net.ops.normalise(mlp_input, layer.mlp_norm), at))
+    fetched = attend(net, layer, normalised(net, x, layer.attention_norm), cache, start, at)
+    attended = x + at("attn", normalised(net, fetched, layer.attention_output_norm))
+    computed = feed_forward(net, layer, normalised(net, x if net.config.parallel else attended, layer.mlp_norm), at)
+    return attended + at("mlp", normalised(net, computed, layer.mlp_output_norm))
+
+
+def normalised(net: Transformer, x: Floats, norm: Norm | None) -> Floats:
+    """Every model normalises what a sublayer reads. Only Gemma does the same to what it writes."""
+    return x if norm is None else net.ops.normalise(x, norm)
 
 
 def feed_forward(net: Transformer, layer: Layer, x: Floats, at: At) -> Floats:

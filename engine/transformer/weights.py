@@ -29,6 +29,8 @@ class Layer:
     gate: Linear | None = None
     query_norm: Norm | None = None
     key_norm: Norm | None = None
+    attention_output_norm: Norm | None = None
+    mlp_output_norm: Norm | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,8 @@ def layer_shapes(c: Config) -> dict[str, Shape]:
         shapes["gate"] = shapes["up"]
     if c.head_norm:
         shapes["query_norm"] = shapes["key_norm"] = (c.head_size,)
+    if c.output_norms:
+        shapes["attention_output_norm"] = shapes["mlp_output_norm"] = (c.width,)
     return shapes
 
 

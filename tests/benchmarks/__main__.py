@@ -1,6 +1,6 @@
 """Every speed goal beside its peer, in one run. See docs/speed.md.
 
-python -m tests.benchmarks [--peers PYTHON] [--llama-cpp BIN_FOLDER] [--rounds N] [ROW ...]
+python -m tests.benchmarks [--peers PYTHON] [--llama-cpp BIN_FOLDER --gguf FOLDER] [--rounds N] [ROW ...]
 """
 
 import argparse
@@ -53,6 +53,18 @@ ROWS = {
         "1.7B, a 512-token prompt",
         "prompt large last",
         transformers("prompt large last", None) | llama_cpp("prompt large"),
+    ),
+    "q8": Row(f"1.7B as Q8_0, {TOKEN}", "token large-Q8_0", llama_cpp("token large-Q8_0", 0.9)),
+    "q4": Row(f"1.7B as Q4_K_M, {TOKEN}", "token large-Q4_K_M", llama_cpp("token large-Q4_K_M", 0.7)),
+    "q4_prompt": Row(
+        "1.7B as Q4_K_M, a 512-token prompt", "prompt large-Q4_K_M last", llama_cpp("prompt large-Q4_K_M")
+    ),
+    "q4_memory": Row("1.7B as Q4_K_M, peak memory", "memory large-Q4_K_M", {}, True, "MB"),
+    "gguf_launch": Row(
+        "1.7B as a GGUF file in bfloat16, launch to first logits",
+        "launch large-BF16",
+        {"llmlab, from safetensors": ("ours", "launch large", None)},
+        True,
     ),
     "large_memory": Row("1.7B, peak memory", "memory large", transformers("memory large", None), True, "MB"),
     "smol_token": Row(f"135M, {TOKEN}", "token smol", transformers("token smol", 4) | llama_cpp("token smol", 0.8)),
@@ -136,6 +148,7 @@ def main():
     parser.add_argument("rows", nargs="*", help=f"some of: {', '.join([*ROWS, 'interface'])}")
     parser.add_argument("--peers", help="the Python of the peers' environment")
     parser.add_argument("--llama-cpp", type=Path, help="the folder of llama-bench and llama-batched-bench")
+    parser.add_argument("--gguf", type=Path, help="the folder of large-Q8_0.gguf and its like")
     parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     with ExitStack() as stack:
@@ -148,10 +161,14 @@ def main():
         if args.peers:
             workers["peers"] = Worker(args.peers, "peers.py")
         closing = list(workers.values())
-        if args.peers and args.llama_cpp:
-            workers["llama.cpp"] = LlamaCpp(args.llama_cpp, args.peers, scratch)
+        if args.gguf:
+            os.environ["GGUF_FOLDER"] = str(args.gguf.absolute())
+        if args.gguf and args.llama_cpp:
+            workers["llama.cpp"] = LlamaCpp(args.llama_cpp)
         print("| Work | llmlab | Peer | Peer ÷ llmlab | Goal |\n|---|---|---|---|---|")
         for row in (row for name, row in ROWS.items() if name in (args.rows or ROWS)):
+            if "large-" in row.task and not args.gguf:
+                continue
             peers = {label: peer for label, peer in row.peers.items() if peer[0] in workers}
             entries = [("ours", row.task), *(peer[:2] for peer in peers.values())]
             own, *theirs = race([partial(workers[who], task, row.whole_process) for who, task in entries], args.rounds)

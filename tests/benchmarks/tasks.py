@@ -1,5 +1,6 @@
 """What both sides are given, and how a side reports."""
 
+import os
 import random
 import resource
 import sys
@@ -19,6 +20,13 @@ TOWER, DEPTH, FLOOR = "The Eiffel Tower is in the city of", 4, 0.005
 CORRUPT = CLEAN.replace(", Mary", ", John")
 
 
+def model_named(word):
+    """large-Q8_0 is that file in the folder of --gguf."""
+    return (
+        f"{os.environ['GGUF_FOLDER']}/{word}.gguf" if word.startswith(("large-", "smol-")) else MODELS.get(word, word)
+    )
+
+
 def timed(work, count=1):
     start = time.perf_counter()
     work()
@@ -36,5 +44,5 @@ def serve(tasks):
     """
     results, sys.stdout = sys.stdout, sys.stderr
     for task in sys.argv[1:] or sys.stdin:
-        name, *arguments = (MODELS.get(word, word) for word in task.split())
+        name, *arguments = (model_named(word) for word in task.split())
         print(tasks[name](*arguments) or 0, file=results, flush=True)

@@ -1,12 +1,13 @@
 """Make the small random checkpoints, and record what transformers computes for them and for real models.
 
-    python tests/reference/make_references.py
+    python tests/reference/make_references.py [NAME ...]
 
 It needs the peers' environment (see docs/speed.md) and imports nothing from llmlab.
 """
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import torch
@@ -32,6 +33,23 @@ LLAMA3 = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "origi
 LLAMA3 |= {"rope_type": "llama3", "rope_theta": 900.0}
 LINEAR = {"rope_type": "linear", "factor": 4.0, "rope_theta": 500.0}
 HALF_ROTATED = {"num_attention_heads": 2, "rotary_pct": 0.5, "rotary_emb_base": 300}
+LONG_ROPE = {
+    "rope_type": "longrope",
+    "short_factor": [1.5, 2.5, 4.0],
+    "long_factor": [9.0] * 3,
+    "partial_rotary_factor": 0.75,
+}
+PHI = GROUPED | {"hidden_size": 32, "pad_token_id": None}
+STRETCHED = {"rope_parameters": LONG_ROPE, "max_position_embeddings": 512, "original_max_position_embeddings": 64}
+SLIDING = {"head_dim": 8, "use_sliding_window": True, "sliding_window": 4, "max_window_layers": 1}
+BY_KIND = {"full_attention": LINEAR, "sliding_attention": {"rope_type": "default", "rope_theta": 50.0}}
+GEMMA = GROUPED | {"head_dim": 8, "num_hidden_layers": 6, "sliding_window": 5, "rope_parameters": BY_KIND}
+VISION = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "image_size": 28}
+WITH_VISION = {
+    "text_config": SHARED | GEMMA | {"query_pre_attn_scalar": 20},
+    "vision_config": VISION,
+    "mm_tokens_per_image": 1,
+}
 VARIANTS = {  # name: family, config, how it is saved
     "gpt2": ("gpt2", GPT2, {}),
     "gpt2-unscaled": ("gpt2", GPT2 | {"scale_attn_weights": False, "n_inner": 20, "activation_function": "relu"}, {}),
@@ -46,6 +64,14 @@ VARIANTS = {  # name: family, config, how it is saved
     "qwen3-wide-heads": ("qwen3", REST | {"num_key_value_heads": 1, "attention_bias": True}, {"dtype": torch.bfloat16}),
     "neox": ("gpt_neox", REST | HALF_ROTATED, {"dtype": torch.float16}),
     "neox-serial": ("gpt_neox", REST | {"use_parallel_residual": False, "attention_bias": False, "rotary_pct": 1}, {}),
+    "qwen3-sliding": ("qwen3", GROUPED | SLIDING, {}),
+    "mistral": ("mistral", GROUPED | {"sliding_window": 5}, {"pieces": True}),
+    "mistral-whole": ("mistral", GROUPED | {"sliding_window": None, "head_dim": 6}, {}),
+    "phi3": ("phi3", PHI | {"sliding_window": 7}, {}),
+    "phi3-long": ("phi3", PHI | STRETCHED, {}),
+    "smollm3": ("smollm3", GROUPED | {"num_hidden_layers": 4, "pad_token_id": None}, {}),
+    "gemma3": ("gemma3_text", GEMMA | {"query_pre_attn_scalar": 8}, {}),
+    "gemma3-vision": ("gemma3", WITH_VISION, {}),
 }  # fmt: skip
 REAL = ("openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct", "EleutherAI/pythia-70m")
 
@@ -94,7 +120,7 @@ def ablated_logits(model, ids, heads, by_mean_over=None):
 
         def replace(_, args, layer=layer, number=number):
             x = args[0].clone()
-            size = x.shape[-1] // model.config.num_attention_heads
+            size = x.shape[-1] // model.config.get_text_config().num_attention_heads
             own = slice(number * size, (number + 1) * size)
             x[..., own] = inputs[layer][own] if inputs else 0
             return (x,)
@@ -114,7 +140,10 @@ def record(source, tokenizer, target, every=1):
     greedy = ids
     for _ in range(12):
         greedy = torch.cat([greedy, model(greedy).logits[:, -1:].argmax(-1)], 1)
-    story = tokenizer(STORY, add_special_tokens=False).input_ids[: min(256, model.config.max_position_embeddings)]
+    config = model.config.get_text_config()
+    window = getattr(config, "original_max_position_embeddings", 2**20)  # past it, LongRoPE changes its frequencies
+    window = min(window, config.max_position_embeddings)
+    story = tokenizer(STORY, add_special_tokens=False).input_ids[: min(256, window)]
     final_norm = [m for name, m in model.named_modules() if name.endswith((".ln_f", ".norm", ".final_layer_norm"))][-1]
     heads = [(0, 1), (1, 0)]
     values = {
@@ -140,7 +169,8 @@ def make_checkpoint(folder, family, config, saving):
     torch.manual_seed(0)
     model = AutoModelForCausalLM.from_config(AutoConfig.for_model(family, **SHARED, **config))
     for name, parameter in model.named_parameters():  # the usual zeros and ones would hide mistakes
-        parameter.normal_(1.0 if parameter.ndim == 1 and name.endswith("weight") else 0.0, 0.3)
+        is_gain = parameter.ndim == 1 and name.endswith("weight") and "gemma" not in family  # Gemma adds the 1 itself
+        parameter.normal_(float(is_gain), 0.3)
     model.to(saving.get("dtype", torch.float32)).save_pretrained(folder, max_shard_size=saving.get("shards", "1GB"))
     inner = sentence_piece_tokenizer() if saving.get("pieces") else byte_level_tokenizer()
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=inner, bos_token="<s>", eos_token="</s>")
@@ -153,16 +183,14 @@ def make_checkpoint(folder, family, config, saving):
 
 def main():
     torch.set_grad_enabled(False)
-    for folder in ("checkpoints", "values"):
-        shutil.rmtree(HERE / folder, ignore_errors=True)
-        (HERE / folder).mkdir()
-    for name, variant in VARIANTS.items():
-        folder = HERE / "checkpoints" / name
-        record(folder, make_checkpoint(folder, *variant), HERE / "values" / f"{name}.safetensors")
-    for name in REAL:
-        record(
-            name, AutoTokenizer.from_pretrained(name), HERE / "values" / f"hub-{Path(name).name}.safetensors", every=50
-        )
+    for name in sys.argv[1:] or [*VARIANTS, *REAL]:
+        if name in VARIANTS:
+            folder = HERE / "checkpoints" / name
+            shutil.rmtree(folder, ignore_errors=True)
+            record(folder, make_checkpoint(folder, *VARIANTS[name]), HERE / "values" / f"{name}.safetensors")
+        else:
+            target = HERE / "values" / f"hub-{Path(name).name}.safetensors"
+            record(name, AutoTokenizer.from_pretrained(name), target, every=50)
 
 
 if __name__ == "__main__":

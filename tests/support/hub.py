@@ -1,18 +1,23 @@
 """A small stand-in for the hub, on this machine. It serves the random checkpoints; the owner picks a fault."""
 
 import hashlib
+import json
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Event, Thread
 
-from tests.support.paths import CHECKPOINTS
+from tests.support.paths import CHECKPOINTS, REFERENCE
+
+GGUF_FILES = dict.fromkeys(
+    ("many-Q8_0.gguf", "mmproj-Q8_0.gguf", "many-Q4_K_M.gguf", "many.Q4_K.gguf"), REFERENCE / "gguf" / "qwen3.gguf"
+)
 
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         repository, _, rest = self.path.partition("/resolve/")
         (owner, name), file = repository.split("/")[-2:], rest.partition("/")[2]
-        path = CHECKPOINTS / name / file
+        path = GGUF_FILES.get(file, CHECKPOINTS / name / file)
         self.server.requests.append((self.command, file))
         errors = {"gated": (403, "GatedRepo"), "nobody": (404, "RepoNotFound")}
         missing = not path.exists() or (owner == "pickled" and file.endswith(".safetensors"))
@@ -32,7 +37,20 @@ class Hub(BaseHTTPRequestHandler):
         self.end_headers()
         return body
 
+    def list_files(self):
+        owner = self.path.split("/")[3]
+        files = [{"rfilename": file, "size": 10**15 if owner == "huge" else 10**5} for file in GGUF_FILES]
+        body = json.dumps({"id": f"{owner}/many-GGUF", "siblings": files}).encode()
+        self.server.requests.append((self.command, ""))
+        self.send_response(404 if owner == "nobody" else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
     def do_GET(self):
+        if self.path.startswith("/api/models/"):
+            self.list_files()
+            return
         self.wfile.write(self.do_HEAD())
         if self.endless:
             with suppress(OSError):

@@ -32,6 +32,7 @@ def models(args: Namespace) -> None:
         listed = [
             {"name": entry.name, "source": entry.source, "note": entry.note}
             | (facts(load(entry.name)) if entry.source == "bundled" else {})
+            | ({"size": it.size, "type": it.kind, "opens": not it.refusal} if (it := entry.found) else {})
             for entry in entries
         ]
         print_json({"models": listed})

@@ -19,7 +19,7 @@ from ..program import run_program
 TOP = Knob("top", "top", 0, 10**6, (), "how many of the likeliest tokens to list", whole=True)
 DRAWS = Knob("draws", "draws", 1, MAX_DRAWS, (), "draw so many times, and count", whole=True)
 SEEDS = Knob("seeds", "seeds", 1, 100, (), "how many seeds to try, from --seed upwards", whole=True)
-MODEL_HELP = "tiny, tiny-wide, tiny-ru, bigram, a model folder, a text file or a hub name"
+MODEL_HELP = "tiny, tiny-wide, tiny-ru, bigram, a model folder, a GGUF or text file, a hub name, or Ollama's name:tag"
 SHOPS = '"When John and Mary went to the shops, John gave the bag to"'
 COMMANDS = {  # name: module, purpose, examples
     "probs": ("sampling", "pass your own logits through the sampler", (

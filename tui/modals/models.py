@@ -17,7 +17,15 @@ def model_chooser(
 ) -> Chooser:
     """`checkpoints` are steps of the current model, to be listed too."""
     entries = catalog()
-    options = [Option(each.name, partial(take, each.address), f"{each.source:8} {each.note}") for each in entries]
+    options = [
+        Option(
+            each.name,
+            partial(take, each.address),
+            f"{each.source:8} {each.note}",
+            (each.found and each.found.refusal) or "",
+        )
+        for each in entries
+    ]
 
     for address in map(current.at, checkpoints):
         options.append(
@@ -25,10 +33,10 @@ def model_chooser(
         )
 
     def typed(name: str) -> Option:
-        return Option(name, lambda: take(resolve(name)), "open this folder, text file or hub name")
+        return Option(name, lambda: take(resolve(name)), "open this folder, file or hub name")
 
     start = next((index for index, entry in enumerate(entries) if entry.address == current), 0)
-    return Chooser(title, options, typed, "search, or type a folder, a text file or a hub name", start)
+    return Chooser(title, options, typed, "search, or type a folder, a file or a hub name", start)
 
 
 def session_chooser(workbench: Workbench) -> Chooser:

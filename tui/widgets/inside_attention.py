@@ -54,7 +54,7 @@ class HeadPane(InsidePane):
         self.inside.switch(self.inside.head)
 
     def weight_at(self, position: int) -> str:
-        return percent(float(self.working.weights[position])) if self.working.mask[position] else "hidden"
+        return percent(float(self.working.weights[position])) if self.working.mask[position] else "masked"
 
 
 class Weights(HeadPane):
@@ -108,7 +108,10 @@ class Weights(HeadPane):
 
     def sentences(self) -> str:
         at, working, config = self.inside.chosen_key, self.working, self.path.model.net.config
-        notes = ["Both are first turned by their positions."] if config.rotary else []
+        kind = config.kind(working.head.layer)
+        notes = ["Both are first turned by their positions."] if kind.rotary else []
+        if kind.window:
+            notes.append(f"This layer sees only the last {kind.window:,} tokens.")
         if config.groups < config.heads:
             notes.append(f"{config.heads // config.groups} heads share these keys.")
         return (
@@ -185,7 +188,7 @@ class Terms(HeadPane):
         steps = {
             "the terms add up to q·k": f"{working.products[at]:.2f}",
             f"÷ {self.divisor} gives the score": f"{working.scores[at]:.2f}",
-            f"e^(score − largest), with {largest:.2f}": f"{powers[at]:.3f}" if working.mask[at] else "hidden",
+            f"e^(score − largest), with {largest:.2f}": f"{powers[at]:.3f}" if working.mask[at] else "masked",
             f"÷ {powers.sum():.3f}, the sum over all keys": self.weight_at(at),
         }
         return [[Span(left(step, 36), "soft"), Span(figure.rjust(8), "mark bold")] for step, figure in steps.items()]

@@ -1,33 +1,31 @@
 """A family's tensors as the one transformer. The files are mapped, and no matrix is copied."""
 
 from collections.abc import Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ...errors import LabError
 from ...transformer.config import Config
 from ...transformer.linear import Linear
 from ...transformer.operations import Norm, Operations
 from ...transformer.weights import Shape, Transformer, assemble, has_bias, layer_shapes, outer_shapes
 from ..tensors import Tensor, check_tensors, read_header
-from .families import Family
+from .families.family import Family
 from .layout import PICKLE_ONLY, weight_files
 
 COMPARED_ROWS = 1024
 
 
 class Checkpoint:
-    def __init__(self, folder: Path, family: Family, config: Config) -> None:
-        files = weight_files(folder)
-        if not (folder / files[0]).exists() and any(folder.glob("pytorch_model*.bin")):
-            raise LabError(f"{folder} {PICKLE_ONLY}")
+    def __init__(self, path: Path, tensors: dict[str, Tensor], family: Family, config: Config) -> None:
         self._family, self._config = family, config
         self._shapes = outer_shapes(config) | layer_shapes(config)
-        self.tensors = _by_usual_name([folder / name for name in files], family, config)
-        check_tensors(self.tensors, dict(self._expected()), folder)
+        self.tensors = _by_usual_name(tensors, family, config)
+        check_tensors(self.tensors, dict(self._expected()), path)
 
     @property
     def stored_types(self) -> set[np.dtype[Any]]:
@@ -40,7 +38,8 @@ class Checkpoint:
 
     def _fused_with(self, part: str) -> list[str]:
         """The parts that are stored in one tensor with this one, in their order."""
-        return [other for other in self._shapes if self._family.names[other] == self._family.names[part]]
+        names = self._family.names
+        return [other for other in names if other in self._shapes and names[other] == names[part]]
 
     def _inputs_first(self, layer: int | None) -> bool:
         return self._family.inputs_first and layer is not None
@@ -60,32 +59,45 @@ class Checkpoint:
         return tensor.read() if tensor else None
 
     def _norm(self, layer: int | None, part: str) -> Norm:
-        gain = self.tensors[f"{self._stored_name(layer, part)}.weight"].read()
+        gain = self.tensors[f"{self._stored_name(layer, part)}.weight"].read() + self._family.gain_offset
         return Norm(gain, self._bias(layer, part), self._config.centred_norm, self._config.epsilon)
 
-    def _linear(self, layer: int | None, part: str) -> Linear:
-        stored, bias = self.tensors[f"{self._stored_name(layer, part)}.weight"].mapped(), self._bias(layer, part)
-        fused, outputs = self._fused_with(part), self._shapes[part][0]
+    def _order(self, part: str) -> Ints | None:
+        """Where a part's rows lie in its tensor, unless they simply follow each other."""
+        fused, outputs, size = self._fused_with(part), self._shapes[part][0], self._config.head_size
         if self._family.fused_by_head and len(fused) > 1:
-            by_head = np.arange(len(stored)).reshape(self._config.heads, len(fused), -1)
-            order = by_head[:, fused.index(part)].flatten()
-            return Linear(stored, None if bias is None else bias[order], order=order)
+            return np.arange(len(fused) * outputs).reshape(-1, len(fused), size)[:, fused.index(part)].flatten()
+        if self._family.interleaved and part in ("query", "key"):
+            return np.arange(outputs).reshape(-1, size // 2, 2).swapaxes(1, 2).flatten()
+        return None
+
+    def _linear(self, layer: int | None, part: str) -> Linear:
+        tensor, bias = self.tensors[f"{self._stored_name(layer, part)}.weight"], self._bias(layer, part)
+        if (order := self._order(part)) is not None:
+            return Linear(tensor.mapped(), None if bias is None else bias[order], order=order, blocks=tensor.blocks)
+        fused, inputs_first = self._fused_with(part), self._inputs_first(layer)
         start = sum(self._shapes[other][0] for other in fused[: fused.index(part)])
-        own, inputs_first = slice(start, start + outputs), self._inputs_first(layer)
-        return Linear(
-            stored[:, own] if inputs_first else stored[own], None if bias is None else bias[own], inputs_first
-        )
+        own = slice(start, start + self._shapes[part][0])
+        stored = tensor.mapped()[:, own] if inputs_first else tensor.mapped()[own]
+        return Linear(stored, None if bias is None else bias[own], inputs_first, blocks=tensor.blocks)
 
     def transformer(self, ops: Operations) -> Transformer:
         return assemble(self._config, ops, self._linear, self._norm)
 
 
-def _by_usual_name(paths: list[Path], family: Family, config: Config) -> dict[str, Tensor]:
-    tensors = {
-        name.removeprefix(family.prefix).replace("embed_out.", "lm_head."): tensor
-        for path in paths
-        for name, tensor in read_header(path)[0].items()
-    }
+def tensors_in(folder: Path) -> dict[str, Tensor]:
+    files = weight_files(folder)
+    if not (folder / files[0]).exists() and any(folder.glob("pytorch_model*.bin")):
+        raise LabError(f"{folder} {PICKLE_ONLY}")
+    return {name: tensor for file in files for name, tensor in read_header(folder / file)[0].items()}
+
+
+def _by_usual_name(stored: dict[str, Tensor], family: Family, config: Config) -> dict[str, Tensor]:
+    tensors = {}
+    for name, tensor in stored.items():
+        usual = reduce(str.removeprefix, family.prefixes, name).replace("embed_out.", "lm_head.")
+        if not usual.startswith(family.foreign):
+            tensors[usual] = tensor
     for layer in range(config.layers):
         for name in family.skipped:
             tensors.pop(f"{family.layer}.{layer}.{name}", None)

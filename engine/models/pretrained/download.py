@@ -29,15 +29,34 @@ def reaching(name: str, file: str, revision: str = "main") -> Work[bool]:
     """Whether the hub has this file. It is asked once: with no network, a download retries for half a minute."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    patience = constants.HF_HUB_ETAG_TIMEOUT if "HF_HUB_ETAG_TIMEOUT" in os.environ else PATIENCE
-    timeouts: Any = (PATIENCE, patience)  # to connect, and to read
-    reply = _requesting(lambda: get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=timeouts))
+    timeouts: Any = (PATIENCE, _patience())  # to connect, and to read
+    asking = _asking(name, lambda: get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=timeouts))
+    return (yield from asking) is not None
+
+
+def listing(name: str) -> Work[dict[str, int] | None]:
+    """The size of each file. None if there is no such repository."""
+    from huggingface_hub import HfApi
+
+    def ask() -> dict[str, int]:
+        info = HfApi(os.environ.get("HF_ENDPOINT")).model_info(name, files_metadata=True, timeout=_patience())
+        return {file.rfilename: file.size or 0 for file in info.siblings or ()}
+
+    return _asking(name, ask)
+
+
+def _patience() -> float:
+    return constants.HF_HUB_ETAG_TIMEOUT if "HF_HUB_ETAG_TIMEOUT" in os.environ else PATIENCE
+
+
+def _asking(name: str, request: Callable[[], Result]) -> Work[Result | None]:
+    reply, patience = _requesting(request), _patience()
     deadline = time.monotonic() + patience  # no timeout of the library's covers a name server that is silent
     for _ in waiting_for(reply):
         if time.monotonic() > deadline:
             raise UnreachableError(f"no reply in {patience:g} s; HF_HUB_ETAG_TIMEOUT allows more")
         yield 0.0
-    return _outcome(name, reply) is not None
+    return _outcome(name, reply)
 
 
 def downloading(name: str, file: str, revision: str = "main") -> Work[Path | None]:

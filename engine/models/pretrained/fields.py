@@ -2,10 +2,11 @@
 
 import json
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...arrays import Floats
 from ...errors import LabError, excerpt
 
 ACTIVATION_NAMES = {
@@ -19,12 +20,29 @@ ACTIVATION_NAMES = {
 }
 
 
+class Rotary(NamedTuple):
+    frequencies: tuple[float, ...]  # of each rotating pair
+    scale: float = 1  # of the cosine and the sine
+    reach: int | None = None  # past so many positions, the model would change its frequencies
+
+
 class Fields:
     def __init__(self, values: dict[str, Any]) -> None:
         self.values = values
 
     def get(self, name: str, default: Any = None) -> Any:
         return default if self.values.get(name) is None else self.values[name]
+
+    def with_defaults(self, **defaults: Any) -> "Fields":
+        return Fields(defaults | self.values)
+
+    def within(self, name: str) -> "Fields":
+        """Those of a part of the model, if the config has such a section."""
+        return Fields(self.values[name]) if isinstance(self.get(name), dict) else self
+
+    def window(self, default: int | None) -> int | None:
+        """The default holds only if the field is absent. If it is null, there is no window."""
+        return None if self.values.get("sliding_window", default) is None else self.count("sliding_window", default)
 
     def refusal(self, name: str, reason: str) -> LabError:
         return LabError(f"The model's config sets {name} to {excerpt(json.dumps(self.get(name)))[1:-1]}: {reason}.")
@@ -54,8 +72,8 @@ class Fields:
             raise self.refusal(name, f"only {', '.join(ACTIVATION_NAMES)} are supported")
         return ACTIVATION_NAMES[self.get(name, default)]
 
-    def rotary(self, head_size: int, base: float, fraction: float, partial: bool = False) -> tuple[float, ...]:
-        """The frequency of each rotating pair, from the fields of transformers 4 or 5."""
+    def rotary(self, head_size: int, base: float, fraction: float, partial: bool = False) -> Rotary:
+        """From the fields of transformers 4 or 5."""
         name = "rope_scaling" if self.get("rope_scaling") else "rope_parameters"
         given = self.get(name, {})
         if not isinstance(given, dict) or any(isinstance(value, dict) for value in given.values()):
@@ -77,6 +95,20 @@ class Fields:
                 low, high = rope.number("low_freq_factor"), rope.number("high_freq_factor")
                 ramp = np.interp(trained * frequencies / (2 * math.pi), (low, high), (0, 1))
                 frequencies *= ramp + (1 - ramp) / rope.number("factor")
+            case "longrope" | "su" if "short_factor" in given:
+                return self._long_rope(rope, frequencies)
             case _:
-                raise rope.refusal(kind, f"in {name}, only default, linear and llama3 are supported")
-        return tuple(frequencies.tolist())
+                raise rope.refusal(kind, f"in {name}, only default, linear, llama3 and longrope are supported")
+        return Rotary(tuple(frequencies.tolist()))
+
+    def _long_rope(self, rope: "Fields", frequencies: Floats) -> Rotary:
+        """Each pair has a divisor of its own. Those for long texts are never used, since the window ends before."""
+        divisors, name = rope.get("short_factor"), "original_max_position_embeddings"
+        are_numbers = isinstance(divisors, list) and all(type(each) in (int, float) and each > 0 for each in divisors)
+        if not are_numbers or len(divisors) != len(frequencies):
+            raise rope.refusal("short_factor", f"it must be {len(frequencies)} numbers above 0")
+        trained = self.count(name, rope.get(name))
+        factor = rope.number("factor", self.number("max_position_embeddings", trained) / trained)
+        scale = math.sqrt(1 + math.log(factor) / math.log(trained)) if factor > 1 < trained else 1
+        divided = frequencies / np.array(divisors, np.float32)
+        return Rotary(tuple(divided.tolist()), rope.number("attention_factor", scale), trained)

@@ -19,13 +19,17 @@ def announced_bytes(fields: dict[str, Any], config: Config) -> int:
 
 
 def check_fits(name: str, config: Config, weight_bytes: int, is_mapped: bool, taken_bytes: int = 0) -> None:
+    own = weight_bytes + FIRST_TOKENS * config.cached_bytes_per_token
+    check_size(name, own, weight_bytes if is_mapped else 0, taken_bytes)
+
+
+def check_size(name: str, own: int, mapped_bytes: int = 0, taken_bytes: int = 0) -> None:
     """Mapped weights could be read from the disk again for each token, but that would take minutes.
 
     `taken_bytes` are those of a model that stays open beside this one.
     """
     beside = " to stand beside the first model" if taken_bytes else ""
-    own = weight_bytes + FIRST_TOKENS * config.cached_bytes_per_token
-    addresses = available_address_space() + (weight_bytes if is_mapped else 0)
+    addresses = available_address_space() + mapped_bytes
     for needed, free, what in (
         (own + WORKING_BYTES, max(available_memory() - taken_bytes, 0), "memory"),
         (own + WORKING_ADDRESSES, addresses, "address space (see ulimit)"),

@@ -41,7 +41,10 @@ def _fetching(name: str) -> Work[Path]:
     """Only the files needed, the config first: what cannot be opened is refused before the weights."""
     config = (yield from _small_file(name, CONFIG)) if (yield from reaching(name, CONFIG)) else None
     if config is None:
-        raise LabError(f"There is no folder {name}, and no public model of that name with a {CONFIG} on the hub.")
+        advice = f" For a GGUF file, add its type: {name}:Q4_K_M" if "gguf" in name.lower() else ""
+        raise LabError(
+            f"There is no folder {name}, and no public model of that name with a {CONFIG} on the hub.{advice}"
+        )
     fields = read_json(config)
     shape = interpret(fields)[1]
     check_fits(name, shape, announced_bytes(fields, shape), is_mapped=False)

@@ -1,5 +1,6 @@
 """The Hugging Face cache, which other programs fill too. Nothing here makes a request or loads an HTTP client."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from huggingface_hub import constants
 
 from ...errors import LabError
 from ...files import read_json
-from ..addresses import SHORT_HUB_NAMES
+from ..addresses import SHORT_HUB_NAMES, Found
 from ..folder import CONFIG
 from .families import interpret
 from .layout import OPTIONAL, needed_files, weight_files
@@ -49,15 +50,21 @@ def _absence_mark(snapshot: Path, file: str) -> Path:
     return snapshot.parents[1] / ".no_exist" / snapshot.name / file
 
 
-def cached_models() -> dict[str, str]:
-    """A note on each cached model that can be opened."""
-    notes = {}
-    for repository in sorted(Path(constants.HF_HUB_CACHE).glob("models--*")):
-        name = repository.name.removeprefix("models--").replace("--", "/", 1)
-        name = SHORT_HUB_NAMES.get(name, name)
+def cached_models() -> Iterator[Found]:
+    """Those with safetensors weights and a tokenizer."""
+    repositories = sorted(Path(constants.HF_HUB_CACHE).glob("models--*"))
+    names = (repository.name.removeprefix("models--").replace("--", "/", 1) for repository in repositories)
+    for name in dict.fromkeys(SHORT_HUB_NAMES.get(name, name) for name in names):
         with suppress(LabError):
             if (folder := snapshot_of(name)) and not missing_files(folder):
-                _, config = interpret(read_json(folder / CONFIG))
-                megabytes = sum((folder / file).stat().st_size for file in weight_files(folder)) / 1e6
-                notes[name] = f"{megabytes:,.0f} MB · {config.layers * config.heads} heads"
-    return notes
+                yield _looked_at(name, folder)
+
+
+def _looked_at(name: str, folder: Path) -> Found:
+    fields, size = read_json(folder / CONFIG), sum((folder / file).stat().st_size for file in weight_files(folder))
+    kind = {"float16": "F16", "bfloat16": "BF16"}.get(str(fields.get("dtype") or fields.get("torch_dtype")), "F32")
+    try:
+        interpret(fields)
+    except LabError as error:
+        return Found(name, "cached", name, size, kind, str(error))
+    return Found(name, "cached", name, size, kind, None)

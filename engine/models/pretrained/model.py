@@ -1,25 +1,14 @@
-"""A Hugging Face model folder, opened as a model."""
+"""A model that was trained elsewhere, and reads tokens."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
-from threading import Event
 
 from ...arrays import Tokens
 from ...errors import LabError
-from ...files import STORY, read_json
-from ...transformer.operations import Operations
+from ...files import STORY
 from ...transformer.weights import Transformer
-from ...work import Status, Work, in_background, waiting_for
-from ..fingerprint import fingerprint_of
-from ..folder import CONFIG
 from ..model import Framing, Prompt
 from ..transformer_model import TransformerModel
-from .checkpoint import Checkpoint
-from .families import interpret
-from .fitting import check_fits
-from .hub_cache import unchecked_files
-from .layout import OPTIONAL, TEMPLATE, needed_files
 from .text import Text
 from .turns import turns_in
 
@@ -39,7 +28,6 @@ QUESTIONS = (
     "Write a two-line poem about rain.",
     "Write a Python function that adds two numbers.",
 )
-COMPILING = "compiling for this processor, once only"
 MARKED_UP = "The prompt is in the model's chat markup already, so the template is not put around it again."
 
 
@@ -103,32 +91,3 @@ class PretrainedModel(TransformerModel):
     def decode(self, ids: Tokens, before: Tokens = ()) -> str:
         """An end token closes an answer, and is no part of its text."""
         return self._text.decode(ids[:-1] if ids and self.ends(ids[-1]) else ids, before)
-
-
-def _kernels(checkpoint: Checkpoint, compiling: Event) -> Operations:
-    from ...kernels.operations import CompiledOperations
-
-    return CompiledOperations(checkpoint.stored_types, compiling.set)
-
-
-def opening(name: str, folder: Path, taken_bytes: int = 0) -> Work[PretrainedModel]:
-    fields = read_json(folder / CONFIG)
-    family, config = interpret(fields)
-    checkpoint = Checkpoint(folder, family, config)
-    size = sum(tensor.bytes.size for tensor in checkpoint.tensors.values())
-    check_fits(name, config, size, is_mapped=True, taken_bytes=taken_bytes)
-    # The kernels, the tokenizer and the weights' pages each take a while, so they come side by side.
-    compiling = Event()
-    ops = in_background(partial(_kernels, checkpoint, compiling))
-    text = in_background(partial(Text, folder, fields))
-    for index, tensor in enumerate(checkpoint.tensors.values()):
-        tensor.page_in()
-        yield 0.9 * index / len(checkpoint.tensors)
-    for _ in waiting_for(ops):
-        yield Status(0.9, COMPILING) if compiling.is_set() else 0.9
-    model = PretrainedModel(name, fields["model_type"], checkpoint.transformer(ops.result()), text.result())
-    model.mapped_bytes = size
-    model.fingerprint = fingerprint_of(folder / file for file in (*needed_files(folder), *OPTIONAL))
-    if TEMPLATE in unchecked_files(folder):
-        model.why_no_template = f" cached here, and the hub could not be asked for its {TEMPLATE}"
-    return model

@@ -21,35 +21,26 @@ BYTE_OF = {chr(byte): byte for byte in _PRINTABLE} | {chr(256 + n): byte for n, 
 
 
 class Text:
-    def __init__(self, folder: Path, config: dict[str, Any]) -> None:
-        settings = read_settings(folder)
-        self._tokenizer = _read_tokenizer(folder, settings)
-        defaults = default_tokens(settings, config["model_type"])
-        self.specials = {
-            name: token for name, token in defaults.items() if self._tokenizer.token_to_id(token) is not None
-        }
-        self.specials |= named_tokens(settings)
-        configs = (config, optional_json(folder / GENERATION))
-        self.end_tokens = frozenset(self._special_ids("eos_token", configs))
-        self.start_token = next(iter(self._special_ids("bos_token", configs)), None)
-        template, added = read_template(folder, settings), self._tokenizer.added_tokens.values()
-        self.template = ChatTemplate(template, self.specials, [token.content for token in added]) if template else None
+    def __init__(
+        self,
+        tokenizer: CompiledTokenizer,
+        start_token: int | None,
+        end_tokens: frozenset[int],
+        template: ChatTemplate | None,
+        unused: frozenset[int] = frozenset(),
+    ) -> None:
+        """The `unused` ids only fill the vocabulary up."""
+        self._tokenizer, self._unused = tokenizer, unused
+        self.start_token, self.end_tokens, self.template = start_token, end_tokens, template
         self._anchor = self.encode("a")
         self._spelt: dict[tuple[int, bool], bytes] = {}  # the vocabulary bounds it
-
-    def _special_ids(self, name: str, configs: tuple[dict[str, Any], ...]) -> list[int]:
-        found = [self._tokenizer.token_to_id(self.specials[name])] if self.specials.get(name) else []
-        for config in configs:
-            value = config.get(f"{name}_id")
-            found += value if isinstance(value, list) else [value]
-        return [token for token in found if isinstance(token, int) and token >= 0]
 
     def encode(self, text: str, with_specials: bool = False) -> Tokens:
         encoding = self._tokenizer.encode(text, add_special_tokens=with_specials, padding=None, truncation=None)
         return tuple(encoding.ids)
 
     def spellings(self, count: int) -> list[str | None]:
-        return [self._tokenizer.id_to_token(token) for token in range(count)]
+        return [None if token in self._unused else self._tokenizer.id_to_token(token) for token in range(count)]
 
     def bytes_of(self, token: int, opens_text: bool = False) -> bytes:
         """The bytes that a token adds. Some tokenizers drop the space before the first word of a text."""
@@ -87,6 +78,24 @@ class Text:
         return next(
             (token for token in candidates if token is not None and self.bytes_of(token) == text.encode()), None
         )
+
+
+def text_in(folder: Path, config: dict[str, Any]) -> Text:
+    settings = read_settings(folder)
+    tokenizer, defaults = _read_tokenizer(folder, settings), default_tokens(settings, config["model_type"])
+    specials = {name: token for name, token in defaults.items() if tokenizer.token_to_id(token) is not None}
+    specials |= named_tokens(settings)
+    configs = (config, optional_json(folder / GENERATION))
+
+    def ids_of(name: str) -> list[int]:
+        found = [tokenizer.token_to_id(specials[name])] if specials.get(name) else []
+        for value in (each.get(f"{name}_id") for each in configs):
+            found += value if isinstance(value, list) else [value]
+        return [token for token in found if isinstance(token, int) and token >= 0]
+
+    source, added = read_template(folder, settings), [token.content for token in tokenizer.added_tokens.values()]
+    template = ChatTemplate(source, specials, added) if source else None
+    return Text(tokenizer, next(iter(ids_of("bos_token")), None), frozenset(ids_of("eos_token")), template)
 
 
 def _read_tokenizer(folder: Path, settings: dict[str, Any]) -> CompiledTokenizer:

@@ -81,3 +81,19 @@ def test_gpt2s_name_mover_looks_at_mary_and_pushes_her():
     found = json.loads(llmlab("inside", GPT2, prompt, "--bos", "--json")[1])
     assert (found["head"], found["target"]) == ("L9H9", " Mary")
     assert found["tokens"][int(np.argmax(found["weights"]))]["text"] == " Mary"
+
+
+@pytest.mark.parametrize("name", ["gemma3", "gemma3-vision", "mistral", "phi3-long", "smollm3"])
+def test_under_windows_and_output_norms_the_heads_and_neurons_still_add_up(name):
+    model = load(CHECKPOINTS / name)
+    path = finish(token_path(model, Context(model.encode("the students like tea by the river in the morning")), 7))
+    assert sum(part.push for part in path.parts) + path.bias + path.mean_logit == approx(path.logit, abs=1e-4)
+    assert not [part for part in path.parts if part.name.endswith("stream")]
+    workings = [finish(head_working(path, head)) for head in model.heads if head.layer == 1]
+    assert [each.push for each in workings] == approx(finish(direct_at(model, path.context, Target(7)))[1], abs=1e-5)
+    assert sum(each.push for each in workings) == approx(path.part("L1.attn").push, abs=1e-5)
+    assert sum(each.push for each in active_neurons(path, 1, 24)) == approx(path.part("L1.mlp").push, abs=1e-5)
+    seen = 5 if name.startswith(("gemma", "mistral")) else len(path.context.tokens)
+    assert workings[0].mask.sum() == (workings[0].weights > 0).sum() == seen
+    powers = np.exp(workings[0].scores[-seen:])
+    assert workings[0].weights[-seen:] == approx(powers / powers.sum(), abs=1e-6)

@@ -13,10 +13,11 @@ from numpy.testing import assert_allclose
 from llmlab.engine import set_threads
 from llmlab.engine.kernels.operations import CompiledOperations
 from llmlab.engine.transformer.activations import ACTIVATIONS
-from llmlab.engine.transformer.linear import BFLOAT16, FLOAT16, FLOAT32, Linear, widen
+from llmlab.engine.transformer.blocks import BLOCK_TYPES
+from llmlab.engine.transformer.linear import BFLOAT16, BLOCKS, FLOAT16, FLOAT32, Linear, widen
 from llmlab.engine.transformer.operations import Norm, Operations
 
-KERNELS, NUMPY = CompiledOperations([FLOAT32, FLOAT16, BFLOAT16]), Operations()
+KERNELS, NUMPY = CompiledOperations([FLOAT32, FLOAT16, BFLOAT16, BLOCKS]), Operations()
 sizes = st.one_of(st.integers(1, 20), st.integers(1, 300))
 
 
@@ -63,6 +64,18 @@ def test_a_product_is_right_and_has_the_same_bits_alone_narrow_or_wide(kind, inp
     assert (widen(stored) == exact).all()
     assert y.tobytes() == KERNELS.project(x, Linear(exact, None, inputs_first)).tobytes()
     assert y.tobytes() == np.stack([KERNELS.project(row, linear) for row in x]).tobytes()
+
+
+@pytest.mark.parametrize("blocks", BLOCK_TYPES.values(), ids=BLOCK_TYPES)
+@given(st.integers(1, 20), st.integers(1, 9), sizes)
+@example(70, 43, 37)  # more of x than is taken at once, in several stretches
+def test_quantised_weights_give_the_same_bits_as_their_values_forwards_and_backwards(blocks, rows, count, outputs):
+    stored = np.random.default_rng([count, outputs]).integers(0, 256, (outputs, count * blocks.size), np.uint8)
+    stored[:, 1::2] &= 0xBF  # no float16 is then infinite
+    narrow, wide = Linear(before_a_forbidden_page(stored), blocks=blocks), Linear(blocks.decode(stored))
+    x, back = normal(rows, narrow.inputs), normal(2, outputs)
+    assert KERNELS.project(x, narrow).tobytes() == KERNELS.project(x, wide).tobytes()
+    assert KERNELS.project(back, narrow.transposed).tobytes() == KERNELS.project(back, wide.transposed).tobytes()
 
 
 def test_weights_may_start_at_an_odd_byte_and_rows_may_be_picked():

@@ -17,7 +17,7 @@ FOR_ARM = """
 import re, sys, numba
 from llvmlite import binding
 from llmlab.engine.kernels import compiling, operations, sharing, team
-from llmlab.engine.transformer.linear import BFLOAT16, FLOAT16, FLOAT32
+from llmlab.engine.transformer.linear import BFLOAT16, BLOCKS, FLOAT16, FLOAT32
 
 # Numba would compile each function for this processor at once. Keep Arm's pause out of its way until then.
 sharing._IS_X86, call = False, sharing.call
@@ -25,7 +25,7 @@ sharing.call = lambda builder, name, *rest: call(builder, name.replace("llvm.aar
 binding.add_symbol("arm_isb", 1)
 kernels = []
 operations._kernel = team.kernel = lambda *arguments: kernels.append(compiling.kernel(*arguments))
-operations.CompiledOperations([FLOAT32, FLOAT16, BFLOAT16])
+operations.CompiledOperations([FLOAT32, FLOAT16, BFLOAT16, BLOCKS])
 binding.initialize_all_targets(), binding.initialize_all_asmprinters()
 arm = binding.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()
 for kernel in kernels:

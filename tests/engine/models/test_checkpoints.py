@@ -47,6 +47,17 @@ LLAMA3 = {"factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0, "origi
         ("qwen3-wide-heads", {"head_dim": ..., "rope_scaling": None}),
         ("qwen2", {"use_sliding_window": True, "sliding_window": 4, "layer_types": ..., "max_window_layers": 2}),
         ("gpt2", {"tie_word_embeddings": ...}),
+        (
+            "gemma3",
+            {
+                "rope_theta": 500,
+                "rope_local_base_freq": 50,
+                "rope_scaling": {"rope_type": "linear", "factor": 4},
+                "layer_types": ...,
+            },
+        ),
+        ("smollm3", {"no_rope_layers": ..., "layer_types": ..., "rope_theta": 2e6}),
+        ("phi3-long", {"partial_rotary_factor": 0.75, "rope_scaling": {"type": "su", "short_factor": [1.5, 2.5, 4]}}),
     ],
 )
 def test_the_fields_of_transformers_4_mean_the_same(variant, fields):
@@ -65,11 +76,10 @@ def test_the_fields_of_transformers_4_mean_the_same(variant, fields):
         ("llama", {"hidden_size": None}, "hidden_size"),
         ("llama", {"rope_parameters": {"rope_type": "yarn", "factor": 2}}, "rope_type.*yarn"),
         ("llama", {"rope_parameters": {"partial_rotary_factor": 0.5}}, "partial_rotary_factor"),
-        (
-            "qwen2",
-            {"use_sliding_window": True, "sliding_window": 4, "layer_types": ..., "max_window_layers": 1},
-            "slid",
-        ),
+        ("gemma3", {"final_logit_softcapping": 30.0}, "final_logit_softcapping"),
+        ("gemma3", {"use_bidirectional_attention": True}, "use_bidirectional_attention"),
+        ("smollm3", {"layer_types": ["linear_attention"] * 4}, "each of the 4 layers must be"),
+        ("phi3-long", {"rope_parameters": {"rope_type": "longrope", "short_factor": [1]}}, "short_factor"),
         ("qwen3", {"layer_types": ["full_attention", "sliding_attention"]}, "layer_types"),
         ("gpt2-by-layer", {"tie_word_embeddings": True}, "tie_word_embeddings"),
     ],

@@ -49,8 +49,10 @@ def test_tokens_logits_attention_and_greedy_text(case):
     assert run.prompt_ids == tuple(case.values["ids"])
     case.check(run.steps[0].trace.logits[:: case.every], "logits")
     case.check(run.steps[0].attention, "attention")
-    assert run.ids == tuple(case.values["greedy"])
-    if "\ufffd" not in case.notes["text"]:  # decoders differ in how much of a broken character they keep
+    assert run.ids == tuple(case.values["greedy"][: len(run.ids) if run.stop == "end" else None])
+    if (
+        "\ufffd" not in case.notes["text"] and run.stop != "end"
+    ):  # decoders differ in how much of a broken character they keep
         assert case.model.decode(run.prompt_ids) + run.text == case.notes["text"]
 
 
