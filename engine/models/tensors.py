@@ -67,6 +67,11 @@ class Tensor:
         """A copy in float32."""
         return widen(self.mapped(), self.blocks).copy()
 
+    def read_finite(self) -> Floats:
+        if not np.isfinite(values := self.read()).all():
+            raise LabError(f"{self.path} is damaged: {self.name} holds a NaN or an infinity.")
+        return values
+
     def page_in(self) -> None:
         """Touch each page, so that the system reads it now and not in the middle of a pass."""
         self.bytes[:: mmap.PAGESIZE].max(initial=0)
@@ -101,8 +106,4 @@ def check_tensors(stored: dict[str, Tensor], expected: dict[str, Shape], path: P
 def read_all(path: Path, expected: dict[str, Shape]) -> dict[str, Floats]:
     stored, _ = read_header(path)
     check_tensors(stored, expected, path)
-    arrays = {name: stored[name].read() for name in expected}
-    for name, array in arrays.items():
-        if not np.isfinite(array).all():
-            raise LabError(f"{path} is damaged: {name} holds a NaN or an infinity.")
-    return arrays
+    return {name: stored[name].read_finite() for name in expected}

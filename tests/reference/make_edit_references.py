@@ -44,6 +44,10 @@ def channels(model, kind, number, width):
     elif config.model_type == "gpt_neox":
         size = width // 3 // heads
         start = (3 * number + offset) * size
+    elif config.model_type == "phi3":
+        groups = config.num_key_value_heads
+        size = width // (heads + 2 * groups)
+        start = (number if kind == "q" else heads + (offset - 1) * groups + number * groups // heads) * size
     else:
         count = heads if kind == "q" else config.num_key_value_heads
         size = width // count
@@ -55,7 +59,7 @@ def hooked(model, layer, kind, number, change):
     """`change` is given the site's values [positions, ...], and may write to them."""
 
     def on(x):
-        flat = x.clone().reshape(*x.shape[:2], -1)
+        flat = x.contiguous().clone().reshape(*x.shape[:2], -1)
         if kind in ("q", "k", "v"):
             own = channels(model, kind, number, flat.shape[-1])
         else:
@@ -72,7 +76,15 @@ def hooked(model, layer, kind, number, change):
     if kind in before:
         return module(model, layer, *before[kind]).register_forward_pre_hook(lambda _, args: (on(args[0]), *args[1:]))
     fused = (f".self_attn.{kind}_norm", f".self_attn.{kind}_proj", ".attn.c_attn", ".attention.query_key_value")
+    fused += (".self_attn.qkv_proj",)
     after = {"attn": before["head"], "mlp": (".mlp",)}.get(kind, fused)
+    is_gemma = model.config.model_type == "gemma3_text"
+    if is_gemma and kind in ("q", "k"):  # its norms see the heads before the positions
+        return module(model, layer, *after).register_forward_hook(
+            lambda _, __, x: on(x.transpose(1, 2)).transpose(1, 2)
+        )
+    if is_gemma:
+        after = {"attn": (".post_attention_layernorm",), "mlp": (".post_feedforward_layernorm",)}.get(kind, after)
     return module(model, layer, *after).register_forward_hook(lambda _, __, output: on(output))
 
 

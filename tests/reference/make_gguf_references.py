@@ -17,8 +17,8 @@ import numpy as np
 from safetensors.numpy import save_file
 
 HERE, SOURCE = Path(__file__).parent, Path(sys.argv[1])
-NAMES = ("gpt2", "llama", "llama-3", "llama-biased", "llama-linear", "mistral-whole", "qwen2", "qwen3", "neox-serial", "phi3",
-         "phi3-long", "smollm3", "gemma3")  # fmt: skip
+NAMES = ("gpt2", "llama", "llama-3", "llama-biased", "llama-linear", "mistral-whole", "qwen2", "qwen3", "neox-serial",
+         "phi3", "phi3-long", "smollm3", "gemma3")  # fmt: skip
 sys.path[:0] = [str(SOURCE), str(SOURCE / "gguf-py")]
 
 

@@ -74,7 +74,7 @@ def trace(model, tokenizer, corrupt_text, kind, noising):
 if __name__ == "__main__":
     torch.set_grad_enabled(False)
     cases = []
-    for name in MODELS:
+    for name in (*MODELS, "gemma3", "mistral-whole", "phi3", "smollm3"):
         folder = HERE / "checkpoints" / name
         model = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager")
         tokenizer = AutoTokenizer.from_pretrained(folder)

@@ -59,7 +59,8 @@ class Checkpoint:
         return tensor.read() if tensor else None
 
     def _norm(self, layer: int | None, part: str) -> Norm:
-        gain = self.tensors[f"{self._stored_name(layer, part)}.weight"].read() + self._family.gain_offset
+        tensor = self.tensors[f"{self._stored_name(layer, part)}.weight"]
+        gain = tensor.read_finite() + self._family.gain_offset
         return Norm(gain, self._bias(layer, part), self._config.centred_norm, self._config.epsilon)
 
     def _order(self, part: str) -> Ints | None:

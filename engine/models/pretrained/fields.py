@@ -20,6 +20,11 @@ ACTIVATION_NAMES = {
 }
 
 
+def _is_modest(value: Any) -> bool:
+    """A number above 0, and so far within the range of float32 that the product of two is too."""
+    return type(value) in (int, float) and 1e-18 < value < 1e18
+
+
 class Rotary(NamedTuple):
     frequencies: tuple[float, ...]  # of each rotating pair
     scale: float = 1  # of the cosine and the sine
@@ -55,7 +60,7 @@ class Fields:
 
     def number(self, name: str, default: float | None = None) -> float:
         value = self.get(name, default)
-        if type(value) not in (int, float) or not 0 < value < math.inf:
+        if not _is_modest(value):
             raise self.refusal(name, "it must be a number above 0")
         return float(value)
 
@@ -104,7 +109,7 @@ class Fields:
     def _long_rope(self, rope: "Fields", frequencies: Floats) -> Rotary:
         """Each pair has a divisor of its own. Those for long texts are never used, since the window ends before."""
         divisors, name = rope.get("short_factor"), "original_max_position_embeddings"
-        are_numbers = isinstance(divisors, list) and all(type(each) in (int, float) and each > 0 for each in divisors)
+        are_numbers = isinstance(divisors, list) and all(map(_is_modest, divisors))
         if not are_numbers or len(divisors) != len(frequencies):
             raise rope.refusal("short_factor", f"it must be {len(frequencies)} numbers above 0")
         trained = self.count(name, rope.get(name))

@@ -19,7 +19,9 @@ JAZZ = {"prompt": "what is jazz", "corrupt": "what is rain", "target": "j", "ver
 
 
 @pytest.mark.parametrize("batch", [1024, 12])
-@pytest.mark.parametrize("name", ["gpt2", "llama-biased", "qwen3", "neox"])
+@pytest.mark.parametrize(
+    "name", ["gpt2", "llama-biased", "qwen3", "neox", "gemma3", "mistral-whole", "phi3", "smollm3"]
+)
 def test_every_site_and_direction_agrees_with_hooks_on_transformers(name, batch, monkeypatch):
     monkeypatch.setattr(variants, "BATCH_POSITIONS", batch)
     model, cases = load(CHECKPOINTS / name), [case for case in CASES if case["model"] == name]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -86,11 +87,17 @@ def test_lm_studios_models_are_found_wherever_it_keeps_them(how, monkeypatch):
     assert name == "maker/repo/small-F32.gguf" and load(name).kind == "smollm3"
 
 
+def online(*words):
+    """The hub's library reads its settings when it is imported, so this needs a process of its own."""
+    result = subprocess.run(["llmlab", *words], capture_output=True, text=True)
+    return result.stdout + result.stderr
+
+
 def test_a_type_fetches_one_file_from_the_hub_and_then_needs_no_request(hub):
-    assert load("test/many-GGUF:q8_0").kind == "qwen3"
+    assert "qwen3" in online("info", "test/many-GGUF:q8_0")
     assert [file for method, file in hub.requests if method == "GET" and file] == ["many-Q8_0.gguf"]
     hub.requests.clear()
-    assert load("test/many-GGUF:Q8_0").kind == "qwen3" and not hub.requests
+    assert "qwen3" in online("info", "test/many-GGUF:Q8_0") and not hub.requests
     assert "test/many-GGUF:Q8_0" in llmlab("models")[1]
 
 
@@ -100,6 +107,5 @@ def test_a_type_fetches_one_file_from_the_hub_and_then_needs_no_request(hub):
      ("nobody/many-GGUF:Q8_0", "no public"), ("huge/many-GGUF:Q8_0", "too large"), ("test/many-GGUF", "add its type")],
 )  # fmt: skip
 def test_what_the_hub_cannot_give_is_refused_before_any_download(name, message, hub):
-    with pytest.raises(LabError, match=message):
-        load(name)
+    assert message in online("info", name)
     assert not [file for method, file in hub.requests if method == "GET" and file]
