@@ -6,9 +6,11 @@ python -m docs.refresh
 import asyncio
 import os
 import re
+import subprocess
 import tempfile
 from pathlib import Path
 
+from docs.tour import tour
 from llmlab.engine import load
 from llmlab.engine.studies.catalog import STUDIES, studying
 from llmlab.engine.work import finish
@@ -20,7 +22,6 @@ from tests.support.app import SMALL, using
 DOCS = Path(__file__).parent
 PICTURES = {  # name: arguments, keys, size
     "lab": ("", "r", (140, 44)),
-    "head-off": ("", "1", SMALL),
     "gpt2": ("openai-community/gpt2 --bos --temperature 0", "", (150, 48)),
     "sampler": ("", "] 3", SMALL),
     "studies": ("", "] ] down", SMALL),
@@ -74,7 +75,21 @@ def filled(text, makers):
     return re.sub(pattern, lambda m: f"<!-- {m[1]} -->\n{made[m[1]]()}\n<!-- end -->", text, flags=re.DOTALL)
 
 
+def with_real_output(text):
+    """After each command of a console block, what it prints."""
+
+    def run(block):
+        commands = re.findall(r"^\$ (.*)", block[1], re.MULTILINE)
+        outputs = (
+            subprocess.run(each, shell=True, capture_output=True, encoding="utf-8", check=True) for each in commands
+        )
+        return "```console\n" + "".join(f"$ {each.args}\n{each.stdout}" for each in outputs) + "```"
+
+    return re.sub(r"```console\n(.*?)```", run, text, flags=re.DOTALL)
+
+
 async def take_pictures():
+    (DOCS / "pictures" / "tour.svg").write_text(await tour(), "utf-8")
     for name, (words, pressed, size) in PICTURES.items():
         async with using(*words.split(), size=size) as user:
             await user.press(pressed)
@@ -83,7 +98,7 @@ async def take_pictures():
 
 if __name__ == "__main__":
     for page in DOCS.glob("*.md"):
-        page.write_text(filled(page.read_text("utf-8"), (keys, lessons, figures, findings)), "utf-8")
+        page.write_text(with_real_output(filled(page.read_text("utf-8"), (keys, lessons, figures, findings))), "utf-8")
     with tempfile.TemporaryDirectory() as state:
         os.environ["XDG_STATE_HOME"] = state
         asyncio.run(take_pictures())

@@ -46,3 +46,14 @@ def test_tables_are_current_and_links_lead_somewhere(page):
     text = page.read_text("utf-8")
     assert refresh.filled(text, (refresh.keys, refresh.lessons, refresh.figures)) == text
     assert all((page.parent / link).exists() for link in re.findall(r"\]\(([^)#]+)", text))
+
+
+@pytest.mark.hub
+def test_the_investigations_show_what_their_commands_print():
+    """Figures may differ in their last digit from one processor to another, and bars with them."""
+
+    def rounded(text):
+        return re.sub(r"(\d\.\d*)\d|[█-▏]", lambda found: found[1] or "", text).split()
+
+    text = (ROOT / "docs/investigations.md").read_text("utf-8")
+    assert rounded(refresh.with_real_output(text)) == rounded(text)

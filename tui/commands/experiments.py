@@ -48,7 +48,7 @@ def _mention_chat(args: Namespace, experiment: Experiment) -> None:
     if model.has_chat_template and args.chat is None and not experiment.chat:
         with suppress(LabError):
             if not experiment.having(chat=True).encoded.remark:
-                remark(f"{model.name} was tuned on conversations. --chat puts its template around the prompt.")
+                args.afterword = f"{model.name} was tuned on conversations. --chat puts its template around the prompt."
 
 
 def plain_settings(fields: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from ...engine.transformer.sites import TRACED_KINDS, parse_sites
 from ..flags import THREADS, add_encoding, add_model_flags, add_sampler_flags, add_text, parse_ids
 from ..parsing import Once, Parser, add_knob, add_version, checked
 from ..program import run_program
+from .output import remark
 
 TOP = Knob("top", "top", 0, 10**6, (), "how many of the likeliest tokens to list", whole=True)
 DRAWS = Knob("draws", "draws", 1, MAX_DRAWS, (), "draw so many times, and count", whole=True)
@@ -188,6 +189,7 @@ def main(words: Sequence[str] | None = None) -> int:
             return None
         module = import_module(f".{COMMANDS[args.command][0]}", __package__)
         status: int | None = getattr(module, args.command)(args)
+        remark(getattr(args, "afterword", ""))  # advice that would only be in the way of an error
         return status
 
     return run_program("llmlab", body)

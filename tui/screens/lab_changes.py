@@ -80,7 +80,8 @@ class ChangingTab(SamplingTab):
 
     def action_chat(self) -> None:
         experiment = self.session.experiment
-        self.session.change(**NO_CONVERSATION, chat=not experiment.chat, forced=())
+        hide = conversation.hidden_positions(self.session)
+        self.session.change(**NO_CONVERSATION, chat=not experiment.chat, forced=(), hide=hide)
         if experiment.framing.earlier:
             self.app.say("Without the template only the last prompt is left. u brings the conversation back.")
 

@@ -4,6 +4,7 @@ from functools import partial
 
 from ...engine.sampling.draw import MAX_SEED
 from ...engine.sampling.settings import KNOBS, PRESETS, Sampler, parse_sampler
+from ..state.conversation import hidden_positions
 from ..state.frontend import Option
 from ..widgets.knobs import Knobs
 from .tab import Tab
@@ -25,7 +26,9 @@ class SamplingTab(Tab):
     def action_example(self, by: int) -> None:
         examples, prompt = self.session.model.examples, self.session.experiment.prompt
         place = (examples.index(prompt) + by) % len(examples) if prompt in examples else 0
-        self.session.change(prompt=examples[place], forced=(), messages=(), prefill=None)
+        experiment = self.session.experiment
+        hide = hidden_positions(self.session) if experiment.messages else experiment.hide
+        self.session.change(prompt=examples[place], forced=(), messages=(), prefill=None, hide=hide)
 
     def action_presets(self) -> None:
         options = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...engine.edits.kinds import Hide
 from ...engine.errors import LabError
 from ...engine.generation.resolving import NO_CONVERSATION
 from ...engine.models.conversation import Message, Turn
@@ -19,10 +20,16 @@ def _messages(session: Session) -> list[Message]:
     return session.experiment.framing.conversation(session.experiment.prompt)
 
 
+def hidden_positions(session: Session) -> list[Hide]:
+    """What stays hidden when the turns change, and their names with them."""
+    has_turns = bool(session.experiment.encoded.turns)
+    return [each for each in session.experiment.hide if not (has_turns and isinstance(each.span, str))]
+
+
 def take(session: Session, messages: Sequence[Message], keeps_names: bool = True) -> None:
     """Unless the turns keep their names, those that were hidden are shown again."""
     experiment = session.experiment
-    hide = [each for each in experiment.hide if keeps_names or not isinstance(each.span, str)]
+    hide = experiment.hide if keeps_names else hidden_positions(session)
     fields = {"switches": experiment.switches, "messages": messages, "prompt": "", "forced": (), "hide": hide}
     session.change(**NO_CONVERSATION | fields, chat=True)
 

@@ -14,7 +14,14 @@ STATES = {
     "Studies": ["r ] ] down enter down", "r u ] ] enter", "] ] down down"],
     "Inside": ["r I", "2 I", "r u I enter", "I end"],
     "Trace": ["@Trace g", "@Trace h end right", "@Trace e tab backspace k enter", "@Trace g u up up", "@Trace left"],
-    "Branches": ["@Branches T T down", "@Branches T u", "@Branches / m a r s enter", "@Branches down"],
+    "Branches": [
+        "@Branches T T down",
+        "@Branches T u",
+        "@Branches / m a r s enter",
+        "@Branches down",
+        "@Branches tab",
+        "@Branches T T T",
+    ],
     "Train": ["[ up up", "r u [", "[ f enter"],
 }
 UNSEEN = {"q", "ctrl+c", "ctrl+l"}  # the real terminal's tests press these
