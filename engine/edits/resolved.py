@@ -84,15 +84,20 @@ class Edits:
             if a_source != b_source and same_place and max(first.start, second.start) < min(first.stop, second.stop):
                 raise LabError(f"{a} and {b} would replace the same values. Keep one of the two edits.")
 
-    def check_reach(self, length: int, wholly: bool = True) -> None:
-        """Every edit must act within a text of so many tokens. Unless `wholly`, a stretch may run on past it."""
+    def out_of_reach(self, length: int, wholly: bool = True) -> str | None:
+        """Why some edit cannot act within a text of so many tokens. Unless `wholly`, a stretch may run on past it."""
         ending = f"the model is fed the positions 0 to {length - 1}"
         for site in self.sites:
             if site.positions and site.positions[-1 if wholly else 0] >= length:
-                raise LabError(f"{site} lies past the text: {ending}.")
+                return f"{site} lies past the text: {ending}."
         for positions, since in self.hidden:
             if max(positions.start + 1, since) >= length or (wholly and positions.stop > length):
-                raise LabError(f"Hiding {positions_name(positions)} needs a later position to act on, and {ending}.")
+                return f"Hiding {positions_name(positions)} needs a later position to act on, and {ending}."
+        return None
+
+    def check_reach(self, length: int, wholly: bool = True) -> None:
+        if reason := self.out_of_reach(length, wholly):
+            raise LabError(reason)
 
 
 INTACT = Edits()

@@ -115,6 +115,11 @@ class Experiment:
     def with_edits(self, edits: Sequence[Edit]) -> "Experiment":
         return self.having(**by_kind(edits))
 
+    def within(self, length: int) -> "Experiment":
+        """Without the edits that begin to act only after so many tokens."""
+        alone = {edit: self.with_edits([edit]).edits for edit in self.edit_list}
+        return self.with_edits([edit for edit in alone if not alone[edit].out_of_reach(length, wholly=False)])
+
     def unedited(self) -> "Experiment":
         return self.with_edits([])
 

@@ -18,7 +18,7 @@ import psutil
 
 from llmlab.engine import load
 from tests.support.paths import CORPORA, GPT2, SMOL, SMOL_LARGE
-from tests.support.soak import soak
+from tests.support.soak import MODELS, soak
 from tests.support.terminal import Terminal
 
 PROSE = "".join(topics.values())  # Python's own help: text that nothing here was tuned to
@@ -124,7 +124,9 @@ def long_soak():
                 f"{done:6} actions: {psutil.Process().memory_info().rss / 1e6:.0f} MB", flush=True, file=sys.__stdout__
             )
 
-    asyncio.run(soak(seed=7, count=20_000, watch=watch))
+    for models, count in ((MODELS, 10_000), ([SMOL, GPT2], 1_000)):
+        _, compared = asyncio.run(soak(7, count, models, watch))
+        print(f"{', '.join(models)}: equal to their commands: {dict(compared)}")
 
 
 if __name__ == "__main__":

@@ -27,10 +27,17 @@ def _same_inside(user, report, data):
     return data["logit"] == path.logit and np.array_equal(data["embedding"], path.embedding)
 
 
+def _same_stages(user, report, data):
+    passage = user.workbench.bench.passage
+    return passage.trace.p_final.tolist() == approx(data["probs"]) and passage.counts.tolist() == data["counts"]
+
+
+def _same_steps(user, report, data):
+    return _column(data["steps"], "p_final") == [each.p_final for each in user.session.run.steps]
+
+
 SAME = {
-    "generate": lambda user, report, data: (
-        _column(data["steps"], "p_final") == [each.p_final for each in user.session.run.steps]
-    ),
+    "generate": _same_steps,
     "trace": _same_effects,
     "branches": lambda user, report, data: _column(report.rows, "p") == _column(data["nodes"], "p"),
     "diff": lambda user, report, data: _column(report.rows, "kl") == _column(data["tokens"][1:], "kl"),
@@ -39,7 +46,7 @@ SAME = {
     "inside": _same_inside,
     "compare": lambda user, report, data: _column(report.rows, "text") == _column(data["rows"], "text"),
     "study": lambda user, report, data: data["finding"] in report.finding or user.workbench.screen == "Lab",
-    "probs": lambda user, report, data: _column(report.rows, "p_final") == approx(data["probs"]),
+    "probs": _same_stages,
 }
 
 

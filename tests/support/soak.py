@@ -20,7 +20,8 @@ MODELS = ["tiny", "tiny-wide", "tiny-ru", "bigram"]
 
 # Random keys seldom get through a form, so these take turns with them.
 ERRANDS = [
-    "@Lab R s o enter", "@Lab V down space", "@Lab V enter o k enter", "@Lab M enter", "@Lab M @ 1 0 0 enter", "@Lab down F enter",
+    "@Lab R s o enter", "@Lab V down space", "@Lab V enter o k enter", "@Lab M enter", "@Lab M @ 1 0 0 enter",
+    "@Lab down F enter",
     "@Lab D down down down enter enter enter", "@Lab D down down down enter down enter enter",
     "@Lab D down down down enter down down enter enter right", "@Trace h end right p", "@Trace enter",
     "@Branches / e enter space", "@Branches down enter", "@Lab l", "@Lab g", "@Lab tab tab tab", "@Lab A",

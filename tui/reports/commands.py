@@ -59,7 +59,7 @@ def command_for(experiment: Experiment, name: str = "generate") -> Command:
 
 def command_at(name: str, run: Run, position: int, pin: Target | None = None) -> Command:
     """`heads` or `lens`, for the token at this position. It names texts if they give the same tokens, and else ids."""
-    experiment, model = run.experiment, run.experiment.model
+    experiment, model = run.experiment.within(position), run.experiment.model
     *before, token = (run.prompt_ids + run.ids)[: position + 1]
     target = pin or Target(token)
     tokens, versus = (*before, target.token), None if target.versus is None else spelling(model, target.versus)
@@ -67,7 +67,7 @@ def command_at(name: str, run: Run, position: int, pin: Target | None = None) ->
     place = ["--ids", ",".join(map(str, tokens))]
     with suppress(LabError):
         is_same_text = model.read(experiment.prompt, replace(experiment.framing, after=after)).ids == tuple(before)
-        if is_same_text:
+        if is_same_text and not experiment.edits.out_of_reach(position):
             place = text_flags(after=after, target=spelling(model, target.token))
     place += text_flags(versus=versus)
     return Command(
@@ -153,7 +153,8 @@ def _quoted(word: str) -> str:
 
 def diff_command(run: Run, other: Model) -> Command:
     """For the prompt and the answer, by their ids."""
-    experiment, ids = run.experiment, ",".join(map(str, run.prompt_ids + run.ids))
+    tokens = run.prompt_ids + run.ids
+    experiment, ids = run.experiment.within(len(tokens) - 1), ",".join(map(str, tokens))
     model, *prompt = subject_words(experiment.model, experiment.prompt)
     return Command("diff", model, other, *prompt, "--ids", ids, *edit_flags(experiment), *framing_flags(experiment))
 
