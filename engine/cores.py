@@ -4,7 +4,6 @@ import math
 import os
 import time
 from contextlib import suppress
-from functools import cache
 
 from .cgroups import own_cgroups
 from .errors import LabError
@@ -33,18 +32,13 @@ def cpu_quota() -> float:
     return min(quotas)
 
 
-@cache
-def _ceiling() -> float:
-    return min(USUAL_THREADS, cpu_quota())
-
-
 def _own_cores() -> set[int]:
     return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
 
 
 class FreeCores:
     def __init__(self) -> None:
-        self._last = self._sample()
+        self._last, self._ceiling = self._sample(), min(USUAL_THREADS, cpu_quota())
 
     def count(self) -> int:
         """The cores that other programs have left alone since the last call, and at least one."""
@@ -52,7 +46,7 @@ class FreeCores:
         if now - then > 0.05:  # the system counts in hundredths of a second
             self._last = now, used_now
         taken = max(0, used_now - used_then) / max(now - then, 0.05)
-        return asked_threads or max(1, int(min(round(len(_own_cores()) - taken), _ceiling())))
+        return asked_threads or max(1, int(min(round(len(_own_cores()) - taken), self._ceiling)))
 
     @staticmethod
     def _sample() -> tuple[float, float]:

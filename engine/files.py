@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import LabError, excerpt
+from .work import ignore
 
 ASSETS = Path(__file__).parent.with_name("assets")
 STORY = ASSETS / "corpora" / "story.txt"
@@ -30,13 +31,13 @@ def explaining(doing: str, path: Path) -> Iterator[None]:
         raise LabError(f"Cannot {doing} {path}: {error.strerror or error}.") from error
 
 
-def read_text(path: Path, encoding: str | None = None, on_guess: Remark = id) -> str:
+def read_text(path: Path, encoding: str | None = None, on_guess: Remark = ignore) -> str:
     """A text file in whatever encoding it was saved, with plain newlines."""
     with explaining("read", path), path.open("rb") as file:
         return decode(file.read(MAX_TEXT_BYTES + 1), path.name, encoding, on_guess)
 
 
-def decode(data: bytes, source: str, encoding: str | None = None, on_guess: Remark = id) -> str:
+def decode(data: bytes, source: str, encoding: str | None = None, on_guess: Remark = ignore) -> str:
     """A short text fits several old encodings equally well, so `on_guess` is told which one was taken."""
     from chardet import detect
 

@@ -13,6 +13,10 @@ Work = Generator[float, None, Result]  # yields how far it is, from 0 to 1
 POLL_SECONDS = 0.05
 
 
+def ignore(*_: object) -> None:
+    """For a caller who does not want to be told."""
+
+
 class Status(float):
     """Progress that comes with a word on what takes so long."""
 
@@ -67,7 +71,7 @@ def waiting_for(result: Future[Result]) -> Iterator[None]:
         yield
 
 
-def finish(work: Generator[Progress, None, Result], on_progress: Callable[[Progress], object] = id) -> Result:
+def finish(work: Generator[Progress, None, Result], on_progress: Callable[[Progress], object] = ignore) -> Result:
     """Do all of the work now."""
     with closing(work):  # on Ctrl+C too, it may have something to clear away
         while True:

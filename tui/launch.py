@@ -93,7 +93,7 @@ def _needs_ascii() -> bool:
     return "utf" not in locale.getencoding().lower() and sys.platform != "win32"
 
 
-def _attach_terminal(prompt_was_piped: bool) -> None:
+def attach_terminal(prompt_was_piped: bool) -> None:
     if prompt_was_piped and sys.stderr.isatty() and not sys.stdin.isatty():
         os.dup2(os.open("CONIN$", os.O_RDWR) if sys.platform == "win32" else os.open(os.ttyname(2), os.O_RDONLY), 0)
     if not (os.isatty(0) and sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
@@ -106,7 +106,7 @@ def main(words: Sequence[str] | None = None) -> int:
         gc.disable()  # start-up makes little garbage, and looking for it takes a tenth of the time
         opening = opening_from(args)
         opening.experiment.check_edits_can_act()
-        _attach_terminal(args.prompt == "-")
+        attach_terminal(args.prompt == "-")
         from .app import LabApp
 
         app = LabApp(opening, args.theme, args.ascii or _needs_ascii())

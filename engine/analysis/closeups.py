@@ -22,7 +22,7 @@ from .targets import Target
 
 
 @dataclass(frozen=True, eq=False)
-class Intact:
+class Baseline:
     """What the model would say here with no edits, or a second model, given the same text so far."""
 
     logits: Floats
@@ -82,14 +82,14 @@ def shares_at(model: TransformerModel, context: Context, focus: Focus) -> Work[F
     return share((yield from weights_at(model, context)), focus)
 
 
-def intact_at(run: Run, position: int, step: Step, other: Model | None = None) -> Work[Intact]:
+def intact_at(run: Run, position: int, step: Step, other: Model | None = None) -> Work[Baseline]:
     """The divergence is KL(intact ‖ edited), or with another model KL(first ‖ other)."""
     model = other or run.experiment.model
     if position > model.context:
         raise LabError(f"The window of {model.name} holds only {model.context:,} tokens.")
     logits = (yield from model.predicting(Context(context_at(run, position).tokens))).logits
     nats = divergence(step.logits, logits) if other else divergence(logits, step.logits)
-    return Intact(logits, softmax(logits), nats)
+    return Baseline(logits, softmax(logits), nats)
 
 
 def lens_at(model: TransformerModel, context: Context, target: Target) -> Work[list[LensRow]]:

@@ -14,7 +14,7 @@ from ..models.model import Model, check_unicode
 from ..models.prediction import Context
 from ..sampling.settings import Knob
 from ..work import Work, finish, part_of
-from .scoring import ROWS_AT_ONCE, kl, logits_along, perplexity
+from .scoring import ROWS_AT_ONCE, check_scorable, kl, logits_along, perplexity
 
 MAX_CHARACTERS = 2_000_000
 USUAL_WINDOW = 1024
@@ -91,23 +91,22 @@ def _compared(logits: Floats, other_logits: Floats, following: Tokens) -> Floats
 
 
 def _diffing_piece(model: Model, other: Model, context: Context) -> Work[Floats]:
-    fed, figures = context.until(-1), []
-    own_blocks = yield from part_of(logits_along(model, fed), 0, 3)
-    other_blocks = yield from part_of(logits_along(other, Context(fed.tokens)), 1, 3)
+    inputs, figures = context.until(-1), []
+    own_blocks = yield from part_of(logits_along(model, inputs), 0, 3)
+    other_blocks = yield from part_of(logits_along(other, Context(inputs.tokens)), 1, 3)
     done = 0
     for own, theirs in zip(own_blocks, other_blocks, strict=True):
         for first in range(0, len(own), ROWS_AT_ONCE):
             rows = slice(first, first + ROWS_AT_ONCE)
             figures.append(_compared(own[rows], theirs[rows], context.tokens[done + 1 : done + 1 + len(own)][rows]))
         done += len(own)
-        yield (2 + done / len(fed.tokens)) / 3
+        yield (2 + done / len(inputs.tokens)) / 3
     return np.concatenate(figures, axis=1)
 
 
 def diffing(model: Model, other: Model, ids: Tokens, edits: Edits = INTACT, window: int | None = None) -> Work[Diff]:
     """The edits act on the first model. A text that does not fit both models' windows is read in pieces."""
-    if len(ids) < 2:
-        raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
+    check_scorable(model, ids, edits)
     most = min(model.context, other.context)
     if window is not None:
         WINDOW.check(window)

@@ -33,7 +33,8 @@ def pattern_scores(model: TransformerModel) -> Work[dict[str, Floats]]:
     after that first occurrence, which is the one that will come next.
     """
     count = min(REPEAT_LENGTH, model.context // 2)
-    stripes = {"induction": (count - 1, count), "previous": (1, 1), "duplicate": (count, count)}  # back, from
+    # How far back each pattern looks, and the first position that can.
+    stripes = {"induction": (count - 1, count), "previous": (1, 1), "duplicate": (count, count)}
     means: dict[str, list[Floats]] = {name: [] for name in stripes}
     for seed in range(1, REPEATED_TEXTS + 1):
         once = tuple((mulberry32(seed, count) * model.vocabulary).astype(int).tolist())

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Tokens
 from ..edits.hooks import Change
 from ..errors import LabError, excerpt
+from ..models.conversation import tokens_covering
 from ..models.model import Model
 from ..models.prediction import shared_length
 from ..models.transformer_model import TransformerModel
@@ -41,7 +42,8 @@ class Pair:
         opening = self.first_difference
         clean_rest, corrupt_rest = self.clean[opening:], self.corrupt[opening:]
         ending = shared_length(clean_rest[::-1], corrupt_rest[::-1])
-        ending += ending < min(len(clean_rest), len(corrupt_rest))
+        if ending < min(len(clean_rest), len(corrupt_rest)):
+            ending += 1  # the last tokens that differ are partners too
         return {at: at for at in range(opening)} | {at: at + shift for at in range(length - ending, length)}
 
 
@@ -66,12 +68,7 @@ def _found_in(text: str, words: str) -> tuple[int, int]:
 def positions_of(model: Model, tokens: Tokens, words: str) -> range:
     """The tokens that spell some words of a text."""
     pieces = list(map(model.stream_decoder(()), tokens))
-    start, stop = _found_in("".join(pieces), words)
-    ends = list(accumulate(map(len, pieces)))
-    first = next(at for at, end in enumerate(ends) if end > start)
-    while first and not pieces[first - 1]:  # the opening bytes of a character spell nothing yet
-        first -= 1
-    return range(first, next(at for at, end in enumerate(ends) if end >= stop) + 1)
+    return tokens_covering(pieces, list(accumulate(map(len, pieces))), *_found_in("".join(pieces), words))
 
 
 def _deviation(embedding: Linear) -> float:

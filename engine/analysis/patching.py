@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Tokens
-from ..edits.hooks import ALL_TEXTS, Change, Place, Recorder, acting
+from ..edits.hooks import Change, Place, Recorder, hook_from
 from ..transformer.passes import feeding
 from ..transformer.sites import POSITION_KINDS, Site, Values, chained
 from ..transformer.weights import Transformer
@@ -40,7 +40,7 @@ class _Cells(NamedTuple):
 def _recording(net: Transformer, tokens: Tokens, noise: Change | None, kind: str, target: Target) -> Work[_Recorded]:
     layers = range(len(net.layers))
     recorder = Recorder([(layer, each) for layer in layers for each in (kind, "stream")])
-    hook = chained(acting([(noise, ALL_TEXTS)] if noise else []), recorder)
+    hook = chained(hook_from([noise] if noise else []), recorder)
     cache, final = yield from feeding(net, tokens, hook)
     shared = SharedRun(net, [recorder[layer, "stream"] for layer in layers], cache)
     return _Recorded(shared, [recorder[layer, kind] for layer in layers], float(target.read(net, final[-1:])[0]))

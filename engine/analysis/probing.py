@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
-from ..edits.hooks import ALL_TEXTS, acting
+from ..edits.hooks import hook_from
 from ..edits.resolved import Edits
 from ..errors import LabError
 from ..generation.experiment import Experiment
@@ -57,7 +57,7 @@ def run_with(
     reach.check_model(net.config, model.name)
     reach.check_reach(len(tokens))
     check_room(net.config, len(tokens))
-    editing = acting((action, ALL_TEXTS) for action in finish(transformer.preparer.actions(edits)))
+    editing = hook_from(finish(transformer.preparer.actions(edits)))
     own = (_calling(function, site, net.config) for site, function in zip(sites, functions.values(), strict=True))
     stream = forward(net, np.array([tokens]), KVCache(len(tokens)), 0, chained(editing, *own))
     return unembed(net, stream[0, -1])

@@ -20,8 +20,8 @@ from .closeups import direct_at, strongest_heads
 from .heads import ablation_effects
 from .inside import direct_effects, logit_lens, look_inside
 from .results import HeadMap, Lens, TextScores
-from .scoring import scoring
-from .targets import Target, single_token
+from .scoring import check_scorable, scoring
+from .targets import Target, check_versus, single_token
 
 Result = TypeVar("Result")
 
@@ -50,8 +50,7 @@ class Spot(NamedTuple):
 def spot_of(base: Experiment, case: Case, after: str = "") -> Spot:
     model = needs_transformer(base.model, "heads or layers")
     with naming(case):
-        if case.target is None and case.versus is not None:
-            raise LabError("versus needs a target to be set against.")
+        check_versus(case.target, case.versus)
         token, versus = (None if text is None else single_token(model, text) for text in (case.target, case.versus))
         return Spot(model, context_of(base.having(prompt=case.prompt), after), token, versus)
 
@@ -97,9 +96,7 @@ def following_layers(spot: Spot, top: int) -> Work[Lens]:
 def scoring_text(model: Model, text: str, settings: Mapping[str, Any]) -> Work[TextScores]:
     text, framing, edits = framed(model, text, settings, whole=True)
     ids = model.read(text, framing).ids
-    if len(ids) < 2:
-        raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
+    check_scorable(model, ids, edits)
     edits.check_reach(len(ids))
-    edits.check_reach(len(ids) - 1, wholly=False)  # the last token is scored, and not fed
     scores = yield from scoring(model, Context(ids, edits))
     return TextScores(ids, tuple(map(model.label, ids)), scores.perplexity, scores.log_p, scores.rank, scores.bits)

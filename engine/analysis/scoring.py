@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Ints, Tokens, log_softmax
+from ..edits.resolved import Edits
+from ..errors import LabError
 from ..models.model import Model
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
@@ -81,3 +83,9 @@ def kl(log_p: Floats, log_q: Floats) -> Floats:
     p = np.exp(log_p)
     nats: Floats = np.vecdot(p, np.subtract(log_p, log_q, out=np.zeros_like(p), where=p > 0)).clip(min=0)
     return nats
+
+
+def check_scorable(model: Model, ids: Tokens, edits: Edits) -> None:
+    if len(ids) < 2:
+        raise LabError(f"Nothing predicts a first {model.unit}, so the text needs at least two.")
+    edits.check_reach(len(ids) - 1, wholly=False)  # the last token is scored, and not fed

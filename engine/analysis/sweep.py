@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..edits.hooks import ALL_TEXTS, acting
+from ..edits.hooks import hook_from
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..transformer.forward import embed, run_layer
@@ -48,7 +48,7 @@ def sweep(
         return result
 
     edits = yield from reporting(model.preparer.actions(context.edits), so_far)
-    hook = acting((action, ALL_TEXTS) for action in edits)
+    hook = hook_from(edits)
 
     x, entering = embed(net, np.array([context.tokens])), []
     for layer in net.layers:

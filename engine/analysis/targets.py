@@ -101,3 +101,8 @@ def _needs_space(model: Model, word: str, before: str) -> bool:
     if not model.joins_spaces or unicodedata.east_asian_width(word[0]) == "W":
         return False
     return model.label(model.encode(f" {word}")[0]) != " "  # as before a digit
+
+
+def check_versus(target: str | None, versus: str | None) -> None:
+    if target is None and versus is not None:
+        raise LabError("versus needs a target to be set against.")

@@ -137,17 +137,21 @@ def token_path(model: TransformerModel, context: Context, target: int) -> Work[T
     steps = [("embedding", stream, stream)]  # each part's name, what it adds, and the stream after it
     for layer in layers:
         if not np.array_equal(seen[layer, "stream"], stream):
-            steps.append((f"L{layer}.stream", seen[layer, "stream"] - stream, stream := seen[layer, "stream"]))
+            edited = seen[layer, "stream"]
+            steps.append((f"L{layer}.stream", edited - stream, edited))
+            stream = edited
         for kind in ("attn", "mlp"):
             stream = stream + seen[layer, kind]
             steps.append((f"L{layer}.{kind}", seen[layer, kind], stream))
 
     pushes = _pushes(net, stream, np.array([added for _, added, _ in steps]))
-    *said, of_nothing = unembed(net, np.array([*(after for _, _, after in steps), np.zeros_like(stream)]))
-    parts = [
-        Part(*step, float(push[target]), _tops(push), _tops(p := softmax(logits)), float(p[target]))
-        for step, push, logits in zip(steps, pushes, said, strict=True)
-    ]
+    *lens_logits, bias_logits = unembed(net, np.array([*(after for _, _, after in steps), np.zeros_like(stream)]))
+    parts = []
+    for step, push, logits in zip(steps, pushes, lens_logits, strict=True):
+        p = softmax(logits)
+        parts.append(
+            Part(*step, push=float(push[target]), pushes=_tops(push), says=_tops(p), p_target=float(p[target]))
+        )
     return TokenPath(
         model,
         context,
@@ -157,9 +161,9 @@ def token_path(model: TransformerModel, context: Context, target: int) -> Work[T
         embedding=seen[0, "stream"],
         neighbours=neighbours,
         parts=parts,
-        bias=float(of_nothing[target] - of_nothing.mean()),
-        mean_logit=float(said[-1].mean()),
-        logits=said[-1],
+        bias=float(bias_logits[target] - bias_logits.mean()),
+        mean_logit=float(lens_logits[-1].mean()),
+        logits=lens_logits[-1],
         neurons=np.array([seen[layer, "neuron"] for layer in layers]),
         head_outputs=np.array([seen[layer, "head"] for layer in layers]),
     )

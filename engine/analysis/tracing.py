@@ -15,12 +15,14 @@ from ..work import Work, finish, reporting
 from .cases import Case, Prompts, cases_asked, naming
 from .pairs import Pair, noisy_pairs
 from .patching import Measures, Patching
-from .targets import Target
+from .targets import Target, check_versus
 from .trace_map import TraceMap, map_of, mean_map
+
+MEAN_EVERY = 20  # prompts. To take a large set's mean anew after each would be quadratic
 
 
 @dataclass(frozen=True)
-class Question:
+class TraceRequest:
     """What a trace is asked. See `trace`."""
 
     cases: tuple[Case, ...]
@@ -53,7 +55,7 @@ def pairs_of(model: TransformerModel, case: Case, framing: Framing, seed: int = 
     return [Pair(clean, corrupt)]
 
 
-def checked_kind(model: TransformerModel, question: Question) -> str:
+def checked_kind(model: TransformerModel, question: TraceRequest) -> str:
     kind = question.site or ("head" if question.to else "stream")
     if kind not in TRACED_KINDS:
         raise LabError(f"{excerpt(str(kind))} cannot be traced. The sites are {', '.join(TRACED_KINDS)}.")
@@ -68,12 +70,11 @@ def checked_kind(model: TransformerModel, question: Question) -> str:
     return kind
 
 
-def _checked_case(model: TransformerModel, question: Question, case: Case) -> tuple[list[Pair], Target | None]:
+def _checked_case(model: TransformerModel, question: TraceRequest, case: Case) -> tuple[list[Pair], Target | None]:
     with naming(case):
         pairs = pairs_of(model, case, question.framing, question.seed)
         Edits(frozenset(question.to)).check_reach(len(pairs[0].clean if question.noising else pairs[0].corrupt))
-        if case.target is None and case.versus is not None:
-            raise LabError("versus needs a target to be set against.")
+        check_versus(case.target, case.versus)
         return pairs, None if case.target is None else Target.named(model, case.target, case.versus)
 
 
@@ -85,7 +86,7 @@ def likeliest(model: Model, pair: Pair) -> Work[Target]:
     return Target(token, None if versus == token else versus)
 
 
-def tracing(any_model: Model, question: Question) -> Generator[SoFar, None, TraceMap]:
+def tracing(any_model: Model, question: TraceRequest) -> Generator[SoFar, None, TraceMap]:
     """Every case is checked before the first is computed."""
     model = needs_transformer(any_model, "layers")
     kind = checked_kind(model, question)
@@ -100,12 +101,13 @@ def tracing(any_model: Model, question: Question) -> Generator[SoFar, None, Trac
             for progress, own in patching.measuring(pair):
                 if own and not samples:  # the first map fills in cell by cell. Later ones join its mean when whole
                     so_far = so_far._replace(map=map_of(model, case, pair, patching, [own]))
-                yield (so_far := so_far._replace(progress=(samples + progress) / total))
+                so_far = so_far._replace(progress=(samples + progress) / total)
+                yield so_far
             assert own
             measures.append(own)
             samples += 1
             own_map = map_of(model, case, pair, patching, measures)
-            is_due = len(maps) < 20 or len(maps) % 20 == 0 or samples == total  # or a large set's cost would be square
+            is_due = len(maps) < MEAN_EVERY or len(maps) % MEAN_EVERY == 0 or samples == total
             so_far = SoFar(samples / total, mean_map([*maps, own_map]) if is_due else so_far.map)
         maps.append(own_map)
     assert so_far.map
@@ -135,4 +137,4 @@ def trace(
     if base.edits:
         raise LabError("A trace is of the intact model, and takes no edits.")
     framing, seed = replace(base.framing, after=after), base.seed
-    return finish(tracing(model, Question(tuple(cases), site, noising, receivers_named(to), framing, seed)))
+    return finish(tracing(model, TraceRequest(tuple(cases), site, noising, receivers_named(to), framing, seed)))

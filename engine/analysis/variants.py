@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..edits.hooks import ALL_TEXTS, Action, Texts, acting
+from ..edits.hooks import ALL_TEXTS, Action, Texts, batch_hook_from
 from ..transformer.forward import run_layer
 from ..transformer.kv_cache import KVCache
 from ..transformer.sites import Hook, chained, unchanged
@@ -52,9 +52,10 @@ def running(
     for done, layer in enumerate(passed):
         yield done / len(passed)
         joined = [variant for variant in variants if variant.layer <= layer.index]
-        x = np.array([*x, *[entering[layer.index][start:]] * (len(joined) - len(x))])
+        newcomers = [entering[layer.index][start:] for _ in joined[len(x) :]]
+        x = np.array([*x, *newcomers])
         actions: list[tuple[Action, Texts]] = [(action, ALL_TEXTS) for action in throughout]
         actions += [(action, slice(row, row + 1)) for row, variant in enumerate(joined) for action in variant.actions]
         past = cache.repeated(layer.index, len(x)) if start else KVCache()
-        x = run_layer(net, layer, x, past, start, chained(acting(actions, len(x)), watch))
+        x = run_layer(net, layer, x, past, start, chained(batch_hook_from(actions, len(x)), watch))
     return x

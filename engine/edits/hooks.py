@@ -35,7 +35,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Blindfold:
+class MaskChange:
     """A change to one layer's mask."""
 
     place: Place
@@ -47,10 +47,14 @@ class Blindfold:
         mask[texts] &= ~(is_hidden & (queries > keys) & (queries >= self.hidden.since))
 
 
-Action = Change | Blindfold
+Action = Change | MaskChange
 
 
-def acting(actions: Iterable[tuple[Action, Texts]], batch: int = 1) -> Hook:
+def hook_from(actions: Iterable[Action]) -> Hook:
+    return batch_hook_from((action, ALL_TEXTS) for action in actions)
+
+
+def batch_hook_from(actions: Iterable[tuple[Action, Texts]], batch: int = 1) -> Hook:
     """A hook that carries out each action on its texts of a batch."""
     by_place: dict[Place, list[tuple[Action, Texts]]] = defaultdict(list)
     for action, texts in actions:

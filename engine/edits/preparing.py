@@ -8,7 +8,7 @@ from ..transformer.passes import feeding
 from ..transformer.sites import Site
 from ..transformer.weights import Transformer
 from ..work import Work
-from .hooks import Action, Blindfold, Change, Place, Recorder
+from .hooks import Action, Change, MaskChange, Place, Recorder
 from .resolved import Edits, Patched, Steered
 
 KINDS = ("stream", "q", "k", "v", "head", "attn", "neuron", "mlp")
@@ -34,7 +34,7 @@ class Preparer:
         if edits.steered:
             actions.append((yield from self._steering(edits.steered)))
         layers = range(self._net.config.layers)
-        return actions + [Blindfold((layer, "mask"), hidden) for hidden in edits.hidden for layer in layers]
+        return actions + [MaskChange((layer, "mask"), hidden) for hidden in edits.hidden for layer in layers]
 
     def switching_off(self, site: Site, by_mean: bool) -> Work[Change]:
         place, index = (site.layer, site.kind), site.index_in(self._net.config)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Tokens
-from ..edits.hooks import Action, acting
+from ..edits.hooks import Action, batch_hook_from
 from ..edits.resolved import Edits
 from ..models.model import Model
 from ..models.prediction import Context
@@ -40,7 +40,7 @@ class Answer:
 
 
 def answer_together(experiments: Sequence[Experiment]) -> Work[list[Answer]]:
-    """The same texts as `generate` gives."""
+    """The same texts as `generate` gives. An edit that some answer ends before is no mistake here."""
     model = experiments[0].model
     drafts = [Draft(experiment, experiment.encoded.ids) for experiment in experiments]
     shared = len(drafts[0].prompt) if _have_one_past(drafts) else 0
@@ -71,7 +71,7 @@ def _batch_size(model: Model, positions: int) -> int:
 
 
 def _choose(draft: Draft, logits: Floats) -> int:
-    if draft.experiment.sampler is GREEDY:  # the studies ask for thousands of these, and need no stages
+    if draft.experiment.sampler == GREEDY:  # the studies ask for thousands of these, and need no stages
         return int(logits.argmax())
     return sample(logits, draft.experiment.sampler, draft.sampling_state(len(draft.ids))).drawn
 
@@ -151,7 +151,7 @@ class _Lockstep:
         for row, edits in enumerate(edits_by_row):
             rows.setdefault(edits, []).append(row)
         actions = [(action, np.array(own)) for edits, own in rows.items() for action in self._actions[edits]]
-        return acting(actions, len(edits_by_row))
+        return batch_hook_from(actions, len(edits_by_row))
 
 
 def _token_at(draft: Draft, position: int) -> int:

@@ -32,13 +32,7 @@ class Draft:
 
     def append(self, token: int) -> None:
         self.ids.append(token)
-        model = self.experiment.model
-        if model.ends(token):
-            self.stop = "end"
-        elif len(self.prompt) + len(self.ids) >= model.context:
-            self.stop = "context"
-        elif len(self.ids) >= self.experiment.limit:
-            self.stop = "limit"
+        self.stop = self.experiment.stop_after(self.ids)
 
     def check_edits_acted(self) -> None:
         """An answer may end before the position that an edit names."""

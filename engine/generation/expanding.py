@@ -7,7 +7,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from ..arrays import Floats, Tokens
-from ..edits.hooks import ALL_TEXTS, acting
+from ..edits.hooks import hook_from
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.chain import SamplingState, chances
@@ -71,7 +71,7 @@ class Expander:
         if self._past is None or length > self._room:
             self._room = max(2 * length, 64)
             self._past = yield from model.past(Context(self._prompt, edits), self._room)
-        hook = acting((action, ALL_TEXTS) for action in (yield from model.preparer.actions(edits)))
+        hook = hook_from((yield from model.preparer.actions(edits)))
         forks, known = self._forks_for(paths, self._past)
         new = np.array([path[known:] for path in paths])
         streams = forward(model.net, new, forks, len(self._prompt) + known, hook)[:, -1]

@@ -102,11 +102,19 @@ class Experiment:
         asked = {name: getattr(self, name) for name in EDIT_FIELDS}
         return resolve_edits(self.model, self.prompt, self.framing, **asked)
 
-    def check_edits_can_act(self) -> None:
+    def check_edits_can_act(self, limit: int | None = None) -> None:
         """Within the longest text that a run could feed. A token is fed only if another follows it."""
-        self.edits.check_reach(
-            max(len(self.encoded.ids), min(len(self.encoded.ids) + self.limit, self.model.context) - 1)
-        )
+        given = len(self.encoded.ids)
+        longest = min(given + (limit or self.limit), self.model.context)
+        self.edits.check_reach(max(given, longest - 1))
+
+    def stop_after(self, answer: Sequence[int], limit: int | None = None) -> str | None:
+        """Why an answer goes no further, if it does not."""
+        if self.model.ends(answer[-1]):
+            return "end"
+        if len(self.encoded.ids) + len(answer) >= self.model.context:
+            return "context"
+        return "limit" if len(answer) >= (limit or self.limit) else None
 
     @property
     def edit_list(self) -> list[Edit]:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from ..arrays import Floats
 from ..models.prediction import Prediction
-from ..sampling.chain import Trace, sample
+from ..sampling.chain import SamplerTrace, sample
 from ..work import Work
 from .draft import Draft
 from .experiment import Experiment
 from .run import Run, Step
 
-# Gives the next token's logits for some of the drafts: at least one.
+# Gives the next token's logits for some of the drafts, or for none while prompts are still being read.
 Predict = Callable[[Sequence[Draft]], Work[Mapping[Draft, Floats]]]
 Choose = Callable[[Draft, Floats], int]
 
@@ -43,7 +43,7 @@ def stream(experiment: Experiment) -> Iterator[Run]:
     experiment.check_edits_can_act()
     draft, decode = Draft(experiment, prompt), model.stream_decoder(prompt)
     prediction: Prediction
-    trace: Trace
+    trace: SamplerTrace
 
     def predict(_: Sequence[Draft]) -> Work[dict[Draft, Floats]]:
         nonlocal prediction

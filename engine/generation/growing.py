@@ -73,8 +73,7 @@ class Growth:
             raise LabError("The text to look for is empty.")
         self._expander, self._limits, self._contains = expander, limits, contains
         self._model, self._prompt = expander.experiment.model, expander.experiment.encoded.ids
-        longest = limits.depth * (1 + len(limits.deepen))
-        expander.experiment.edits.check_reach(min(len(self._prompt) + longest - 1, self._model.context))
+        expander.experiment.check_edits_can_act(limits.depth * (1 + len(limits.deepen)))
         self._nodes: list[Node] = []
         self._open: dict[int, list[_Open]] = defaultdict(list)  # by length: only equally long ones can go together
         self._least = 0.0  # raised when there are too many nodes
@@ -103,14 +102,9 @@ class Growth:
     def _add(self, parent: _Open, token: int, p: float) -> None:
         if p < max(parent.floor, self._least):
             return
-        own, stop = self._opened((*parent.ids, token), p, parent.depth, parent.floor), None
-        if self._model.ends(token):
-            stop = "end"
-        elif len(self._prompt) + len(own.ids) >= self._model.context:
-            stop = "context"
-        elif len(own.ids) >= own.depth:
-            stop = "limit"
-        else:
+        own = self._opened((*parent.ids, token), p, parent.depth, parent.floor)
+        stop = self._expander.experiment.stop_after(own.ids, own.depth)
+        if not stop:
             heapq.heappush(self._open[len(own.ids)], own)
         self._nodes.append(Node(own.ids, self._model.decode(own.ids, self._prompt), p, stop))
 

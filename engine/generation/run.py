@@ -13,7 +13,7 @@ from ..arrays import Floats, Tokens, entropy
 from ..models.model import Model
 from ..models.prediction import Context, Prediction
 from ..models.transformer_model import TransformerModel
-from ..sampling.chain import SamplingState, Trace, sample
+from ..sampling.chain import SamplerTrace, SamplingState, sample
 from ..sampling.ranking import ranked
 from ..transformer.config import Head
 from ..work import finish
@@ -36,6 +36,13 @@ class Odds(NamedTuple):
     bits: float  # the entropy of the model's whole distribution
 
 
+def _is_end_held_back(model: Model, trace: SamplerTrace, drawn: int) -> bool:
+    if not trace.penalties or model.ends(drawn):
+        return False
+    leader = int(trace.logits.argmax())
+    return model.ends(leader) and bool(trace.penalised[leader] < trace.logits[leader])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Step:
     """It holds only what is small, so that a run's memory is linear in its length. The rest comes on demand."""
@@ -51,13 +58,20 @@ class Step:
     end_held_back: bool  # the model would have ended the answer here, but for a penalty
 
     @classmethod
-    def last_of(cls, draft: Draft, text: str, prediction: Prediction, trace: Trace) -> "Step":
-        token, index, probabilities = draft.ids[-1], len(draft.ids) - 1, trace.p_model
-        odds = Odds(float(probabilities[token]), float(entropy(probabilities)) / math.log(2))
-        is_forced, p_final, ends = index in draft.forced, float(trace.p_final[token]), draft.experiment.model.ends
-        leader = int(trace.logits.argmax()) if trace.penalties and not (ends(token) or is_forced) else None
-        is_held_back = leader is not None and ends(leader) and bool(trace.penalised[leader] < trace.logits[leader])
-        return cls(token, text, is_forced, odds, p_final, prediction, draft, index, is_held_back)
+    def last_of(cls, draft: Draft, text: str, prediction: Prediction, trace: SamplerTrace) -> "Step":
+        token, index = draft.ids[-1], len(draft.ids) - 1
+        probabilities, is_forced = trace.p_model, index in draft.forced
+        return cls(
+            token,
+            text,
+            forced=is_forced,
+            odds=Odds(float(probabilities[token]), float(entropy(probabilities)) / math.log(2)),
+            p_final=float(trace.p_final[token]),
+            prediction=prediction,
+            draft=draft,
+            index=index,
+            end_held_back=not is_forced and _is_end_held_back(draft.experiment.model, trace, token),
+        )
 
     def __repr__(self) -> str:
         return f"Step(id={self.id}, text={self.text!r})"
@@ -79,7 +93,7 @@ class Step:
         return self.prediction.logits
 
     @property
-    def trace(self) -> Trace:
+    def trace(self) -> SamplerTrace:
         """Every stage's result. It is worked out again when asked for: kept, it would be megabytes a token."""
         if (trace := _latest_trace.get(self)) is None:
             _latest_trace.clear()
@@ -131,7 +145,7 @@ class Step:
         return {**fields, "p_model": self.odds.p_model, "p_final": self.p_final, "top": leaders}
 
 
-_latest_trace = WeakKeyDictionary[Step, Trace]()  # a screen asks for one step's many times over
+_latest_trace = WeakKeyDictionary[Step, SamplerTrace]()  # a screen asks for one step's many times over
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,8 +186,7 @@ class Run:
         return math.prod(step.p_final for step in self.steps if not step.forced)
 
     @property
-    def fork(self) -> int:
-        """The step at which the model was least sure."""
+    def least_sure_step(self) -> int:
         return max(range(len(self.steps)), key=lambda index: self.steps[index].odds.bits, default=0)
 
     def to_dict(self, top: int = 5, attention: bool | Sequence[Head] = False) -> dict[str, Any]:

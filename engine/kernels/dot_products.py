@@ -59,13 +59,18 @@ def row_of(w: Any, order: Any, n: int) -> Any:
 
 
 @inline
+def four_rows(w: Any, order: Any, n: int) -> Any:
+    return row_of(w, order, n), row_of(w, order, n + 1), row_of(w, order, n + 2), row_of(w, order, n + 3)
+
+
+@inline
 def _part(x_rows: Any, w: Any, order: Any, y_rows: Any, first: int, stretch: int, ahead: int, pace: int) -> int:
     """The outputs of one part for some rows of x. Gives how far the fetching has come."""
     aside, width = _sums_space(), w.shape[1]
     for start in range(0, width, stretch):
         stop = min(start + stretch, width)
         for n in range(first, min(first + PART_ROWS, len(order)), TILE_VECTORS):
-            w_rows = row_of(w, order, n), row_of(w, order, n + 1), row_of(w, order, n + 2), row_of(w, order, n + 3)
+            w_rows = four_rows(w, order, n)
             place = aside + (n - first) // TILE_VECTORS * TILE_BYTES
             sums = take_up(place, x_rows) if start else zeros(x_rows)
             sums = add_stretch(sums, x_rows, w, w_rows, start, stop, ahead, pace)

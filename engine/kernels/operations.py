@@ -11,6 +11,7 @@ from numpy import ascontiguousarray, empty, float32
 from ..arrays import Flags, Floats
 from ..transformer.linear import BLOCKS, FLOAT32, Linear
 from ..transformer.operations import Norm, Operations
+from ..work import ignore
 from . import elementwise
 from .block_products import multiply_blocks, widen_blocks
 from .compiling import BOARD, Compiled, array, kernel, telling
@@ -39,7 +40,7 @@ def _by_columns(stored: np.dtype[Any]) -> Compiled:
 
 
 class CompiledOperations(Operations):
-    def __init__(self, stored_types: Collection[np.dtype[Any]], on_compile: Callable[[], object] = tuple) -> None:
+    def __init__(self, stored_types: Collection[np.dtype[Any]], on_compile: Callable[[], object] = ignore) -> None:
         """The first time on a machine this takes some seconds, and calls `on_compile`."""
         flag, number, vector = types.boolean, types.float64, _given(1)
         with telling(on_compile):

@@ -1,12 +1,14 @@
 """The messages of a conversation, as people write and save them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import LabError, excerpt
 from ..files import Remark, read_text
+from ..work import ignore
 
 ROLES = ("system", "user", "assistant", "tool")
 MAX_MESSAGES = 2_000
@@ -93,7 +95,7 @@ def messages_in(text: str) -> tuple[Message, ...]:
     return messages
 
 
-def read_messages(path: Path, on_guess: Remark = id, encoding: str | None = None) -> tuple[Message, ...]:
+def read_messages(path: Path, on_guess: Remark = ignore, encoding: str | None = None) -> tuple[Message, ...]:
     text = read_text(path, encoding, on_guess)
     try:
         return messages_in(text)
@@ -119,3 +121,11 @@ def parse_switches(given: Any) -> Switches:
         if not (isinstance(name, str) and name.isidentifier() and isinstance(value, bool | int | float | str | None)):
             raise LabError(f"The switch {excerpt(str(name))} needs a plain name, and a text, a number, true or false.")
     return tuple(sorted(pairs.items()))
+
+
+def tokens_covering(pieces: Sequence[str], ends: Sequence[int], start: int, stop: int) -> range:
+    """The tokens that spell a stretch of characters, given each token's text and where it ends."""
+    first = bisect_right(ends, start)
+    while first and not pieces[first - 1]:  # the opening bytes of a character spell nothing yet
+        first -= 1
+    return range(first, bisect_left(ends, stop) + 1 if stop > start else first)

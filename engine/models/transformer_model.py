@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from ..arrays import Flags, Floats, Tokens
-from ..edits.hooks import ALL_TEXTS, Place, Recorder, acting
+from ..edits.hooks import Place, Recorder, hook_from
 from ..edits.preparing import Preparer
 from ..edits.resolved import Edits
 from ..errors import LabError
@@ -24,7 +24,7 @@ from .prediction_cache import CachedText, PredictionCache
 
 
 def _hook_for(preparer: Preparer, edits: Edits) -> Work[Hook]:
-    return acting((action, ALL_TEXTS) for action in (yield from preparer.actions(edits)))
+    return hook_from((yield from preparer.actions(edits)))
 
 
 class TransformerModel(Model):
@@ -66,7 +66,7 @@ class TransformerModel(Model):
 
     def attention(self, context: Context, positions: range) -> Work[Floats]:
         """Where every head looks from these positions: [layers, H, positions, positions.stop]."""
-        text, groups = (yield from self._cache.reading(context)), range(self.net.config.groups)
+        text, groups = (yield from self._cache.reading(context)), range(self.net.config.kv_heads)
         return np.array([self._weights(text, layer, groups, positions) for layer in range(self.layers)])
 
     def attention_of(self, heads: Sequence[Head], context: Context, positions: range) -> Work[dict[Head, Floats]]:

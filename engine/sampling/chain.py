@@ -81,7 +81,7 @@ def _read_only(values: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class SamplerTrace:
     """One passage through the chain."""
 
     stages: dict[str, Floats]  # the logits after each stage, starting with "model"
@@ -137,14 +137,14 @@ def check_logits(logits: Floats) -> None:
         raise BadLogitsError(f"The logits hold {found}, so they describe no probabilities.")
 
 
-def sample(logits: Floats, sampler: Sampler, state: SamplingState | None = None) -> Trace:
+def sample(logits: Floats, sampler: Sampler, state: SamplingState | None = None) -> SamplerTrace:
     """Pass logits through the chain. The token that comes out is `.drawn`."""
     state = state or SamplingState()
     check_logits(logits)
     results = {"model": logits}
     for name, stage in active_stages(sampler, state).items():
         results[name] = logits = stage(logits)
-    return Trace(results, state.u)
+    return SamplerTrace(results, state.u)
 
 
 def chances(logits: Floats, sampler: Sampler, state: SamplingState) -> Floats:

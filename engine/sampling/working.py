@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Floats, softmax
-from .chain import PENALTIES, Trace
+from .chain import PENALTIES, SamplerTrace
 from .ranking import rank_of
 from .settings import Sampler
 
@@ -22,7 +22,7 @@ class Line:
     is_result: bool = False
 
 
-def working(trace: Trace, sampler: Sampler, ids: list[int]) -> list[Line]:
+def working(trace: SamplerTrace, sampler: Sampler, ids: list[int]) -> list[Line]:
     """Sums run over all tokens, and not only over those on show."""
 
     def line(stage: str, label: str, values: Floats, alive: Floats, note: str = "", is_result: bool = False) -> Line:

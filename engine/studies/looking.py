@@ -39,9 +39,16 @@ def _by_head(
         own = [{field: float(v[at]) for field, v in mean.items() if v is not None} for mean in means]
         columns = {field: [each[field] for each in own if field in each] for field in means[0]}
         table.append({"head": str(head), **{field: fmean(v) if v else None for field, v in columns.items()}})
-        notes = [" ".join(f"{each[f]:4.0%}" if f in each else "   -" for f in columns) * bool(each) for each in own]
-        cases.append([Case(a.experiment, a.text, note) for a, note in zip(answers, notes, strict=True) if note])
+        notes = [" ".join(f"{each[f]:4.0%}" if f in each else "   -" for f in columns) for each in own]
+        cases.append(
+            [Case(a.experiment, a.text, note) for a, note, each in zip(answers, notes, own, strict=True) if each]
+        )
     return table, cases
+
+
+def _table_of_shares(rows: list[Row], cases: list[list[Case]], finding: str, fields: tuple[str, ...]) -> Table:
+    forms, notes = dict.fromkeys(fields, "{:.0%}"), ", ".join(fields).replace("_", " ")
+    return Table(rows, cases, finding, forms, fields[:2], 1, notes=notes)
 
 
 def question_share(model: CharacterModel, with_marks: bool = False) -> Work[Table]:
@@ -59,10 +66,7 @@ def question_share(model: CharacterModel, with_marks: bool = False) -> Work[Tabl
         f"{top['head']} reads {what} most: {number(top, 'first'):.0%} over the first three characters, "
         f"{number(top, 'rest'):.0%} afterwards."
     )
-    fields = ("first", "rest", "spaces")
-    return Table(
-        rows, cases, finding, dict.fromkeys(fields, "{:.0%}"), fields[:2], 1, notes=", ".join(fields).replace("_", " ")
-    )
+    return _table_of_shares(rows, cases, finding, ("first", "rest", "spaces"))
 
 
 def copying(model: CharacterModel) -> Work[Table]:
@@ -86,7 +90,4 @@ def copying(model: CharacterModel) -> Work[Table]:
     finding = f"{top['head']} looks most at the asked word, {match:.0%}, against {own:.0%} at the answer: {verdict}."
     if not cases[0]:
         finding = "No answer repeats a word of its question, so there is nothing to copy."
-    fields = ("to_match", "to_answer", "word_start")
-    return Table(
-        rows, cases, finding, dict.fromkeys(fields, "{:.0%}"), fields[:2], 1, notes=", ".join(fields).replace("_", " ")
-    )
+    return _table_of_shares(rows, cases, finding, ("to_match", "to_answer", "word_start"))

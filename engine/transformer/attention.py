@@ -12,7 +12,7 @@ from .kv_cache import KVCache, Stored
 from .sites import At
 from .weights import Layer, Transformer
 
-BLOCK = 48  # queries at a time, so that a long text never needs all of its T × S weights at once
+QUERY_CHUNK = 48  # queries at a time, so that a long text never needs all of its T × S weights at once
 
 
 def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, at: At) -> Floats:
@@ -34,19 +34,19 @@ def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int
     mask = at("mask", causal_mask(start, count, kind.window))  # [B, T, S], or [1, T, S] if all texts have the same
     heads = np.empty(q.shape, np.float32)  # [B, T, H, D]
     for own, stored in cache.store(layer.index, start, q, k, v):
-        heads[own] = look(net, layer, stored, mask if len(mask) == 1 else mask[own])
+        heads[own] = attend_in_chunks(net, layer, stored, mask if len(mask) == 1 else mask[own])
     return ops.project(at("head", heads).reshape(texts, count, -1), layer.out)
 
 
-def look(net: Transformer, layer: Layer, stored: Stored, mask: Flags) -> Floats:
+def attend_in_chunks(net: Transformer, layer: Layer, stored: Stored, mask: Flags) -> Floats:
     """Each query's mixture of the values: [B, T, H, D]."""
     queries, keys, values = stored
     count, start = mask.shape[1], mask.shape[2] - mask.shape[1]
     mixed = np.empty(queries.shape, np.float32)
-    for first in range(0, count, BLOCK):
-        block, seen = slice(first, first + BLOCK), start + min(first + BLOCK, count)
-        weights = attention_weights(net, layer, queries[:, :, block], keys[..., :seen], mask[:, block, :seen])
-        mixed[:, :, block] = mix(net, weights, values[:, :, :seen])
+    for first in range(0, count, QUERY_CHUNK):
+        chunk, seen = slice(first, first + QUERY_CHUNK), start + min(first + QUERY_CHUNK, count)
+        weights = attention_weights(net, layer, queries[:, :, chunk], keys[..., :seen], mask[:, chunk, :seen])
+        mixed[:, :, chunk] = mix(net, weights, values[:, :, :seen])
     return mixed.swapaxes(1, 2)
 
 

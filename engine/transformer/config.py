@@ -25,7 +25,7 @@ class Config:
     width: int
     layers: int
     heads: int
-    groups: int  # sets of keys and values; with fewer than `heads`, neighbouring heads share one
+    kv_heads: int  # groups of keys and values; with fewer than `heads`, neighbouring heads share one
     head_size: int
     mlp_width: int  # the neurons in a feed-forward part
     activation: str = "relu"
@@ -40,13 +40,13 @@ class Config:
     scaled: bool = True  # scores are divided by the root of the head size
     scaled_by_layer: bool = False  # and by the layer's number, counted from 1
     score_divisor: float | None = None  # in place of that root
-    kinds: tuple[LayerKind, ...] = ()  # one for each layer, unless all are alike and see the whole text
+    layer_kinds: tuple[LayerKind, ...] = ()  # one for each layer, unless all are alike and see the whole text
     rotary_scale: float = 1  # lengthens queries and keys as they are turned
     embedding_scale: float = 1
     output_norms: bool = False  # what a sublayer adds is normalised first
 
     def kind(self, layer: int) -> LayerKind:
-        return self.kinds[layer] if self.kinds else LayerKind(self.rotary)
+        return self.layer_kinds[layer] if self.layer_kinds else LayerKind(self.rotary)
 
     @cached_property
     def all_heads(self) -> tuple[Head, ...]:
@@ -55,15 +55,16 @@ class Config:
     @property
     def products_per_token(self) -> int:
         """The multiplications by the layers' weights, which is what a pass mostly costs."""
-        attention, mlp = 2 * (self.heads + self.groups) * self.head_size, (3 if self.gated else 2) * self.mlp_width
+        attention, mlp = 2 * (self.heads + self.kv_heads) * self.head_size, (3 if self.gated else 2) * self.mlp_width
         return self.layers * self.width * (attention + mlp)
 
     @property
     def cached_bytes_per_token(self) -> int:
-        return 4 * (self.layers * (self.heads + 2 * self.groups) * self.head_size + self.width)
+        """The float32 queries, keys and values of each layer, and the final stream."""
+        return 4 * (self.layers * (self.heads + 2 * self.kv_heads) * self.head_size + self.width)
 
     def group_of(self, head: int) -> int:
-        return head // (self.heads // self.groups)
+        return head // (self.heads // self.kv_heads)
 
     def score_scale(self, layer: int) -> float:
         scale = float(self.head_size**-0.5) if self.scaled else 1.0

@@ -47,7 +47,8 @@ class Forks(KVCache):
         """A batch out of earlier ones. Each text has so many positions of its own, and gets room for one more."""
         forks = cls(past, length + 1)
         for layer, (queries, keys, _) in texts[0][0].layers.items():
-            forks.grow(layer, 0, (len(texts), 1, *queries.shape[1::2]), keys.shape[1])
+            _, heads, _, size = queries.shape
+            forks.grow(layer, 0, (len(texts), 1, heads, size), keys.shape[1])
             for row, (source, text) in enumerate(texts):
                 forks.layers[layer].keys[row, ..., :length] = source.layers[layer].keys[text, ..., :length]
                 forks.layers[layer].values[row, :, :length] = source.layers[layer].values[text, :, :length]

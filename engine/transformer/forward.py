@@ -38,10 +38,14 @@ def embed(net: Transformer, tokens: Ints, start: int = 0) -> Floats:
 def run_layer(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, hook: Hook) -> Floats:
     at: At = partial(hook, layer.index, start)
     x = at("stream", x)
-    fetched = attend(net, layer, normalised(net, x, layer.attention_norm), cache, start, at)
-    attended = x + at("attn", normalised(net, fetched, layer.attention_output_norm))
-    computed = feed_forward(net, layer, normalised(net, x if net.config.parallel else attended, layer.mlp_norm), at)
-    return attended + at("mlp", normalised(net, computed, layer.mlp_output_norm))
+
+    attention_input = normalised(net, x, layer.attention_norm)
+    attention_output = attend(net, layer, attention_input, cache, start, at)
+    attended = x + at("attn", normalised(net, attention_output, layer.attention_output_norm))
+
+    mlp_input = normalised(net, x if net.config.parallel else attended, layer.mlp_norm)  # GPT-NeoX is parallel
+    mlp_output = feed_forward(net, layer, mlp_input, at)
+    return attended + at("mlp", normalised(net, mlp_output, layer.mlp_output_norm))
 
 
 def normalised(net: Transformer, x: Floats, norm: Norm | None) -> Floats:

@@ -47,7 +47,7 @@ class KVCache:
         return cache
 
     def grow(self, layer: int, kept: int, shape: tuple[int, ...], groups: int) -> None:
-        """By a share and not by a fixed amount, so that all the copying stays linear."""
+        """It grows by a quarter each time, so that the total copying stays linear."""
         texts, count, heads, size = shape
         room = max(self.room, kept + count + kept // 4, LEAST_ROOM)
         new = Stored(

@@ -73,9 +73,11 @@ class Linear:
 
     @property
     def unbiased(self) -> "Linear":
-        return self if self.bias is None else Linear(self.stored, None, self.inputs_first, blocks=self.blocks)
+        order = None if self.inputs_first else self.order
+        return Linear(self.stored, None, self.inputs_first, order, self.blocks) if self.bias is not None else self
 
     @property
     def transposed(self) -> "Linear":
         """The same weights, leading from the outputs back to the inputs, with no bias."""
+        assert self.inputs_first or self.outputs == len(self.stored), "picked rows cannot be turned"
         return Linear(self.stored, None, not self.inputs_first, blocks=self.blocks)

@@ -52,7 +52,7 @@ class Transformer:
 
 def layer_shapes(c: Config) -> dict[str, Shape]:
     """The parts of a layer. A matrix is [outputs, inputs], and a norm has a gain for each channel."""
-    queries, keys = c.heads * c.head_size, c.groups * c.head_size
+    queries, keys = c.heads * c.head_size, c.kv_heads * c.head_size
     shapes: dict[str, Shape] = {
         "attention_norm": (c.width,),
         "query": (queries, c.width),

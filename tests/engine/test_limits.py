@@ -1,8 +1,11 @@
 """The limits that a container, a job or a shell sets."""
 
+import os
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
 from llmlab.engine import LabError, cgroups, cores, load, set_threads
@@ -66,11 +69,14 @@ def test_a_cpu_quota(in_cgroup, membership, files, quota):
     ("others", "quota", "threads"), [(0, 16, 8), (0.3, 16, 8), (5, 16, 3), (9, 16, 1), (0, 2.5, 2)]
 )
 def test_only_the_free_cores_are_used(monkeypatch, others, quota, threads):
-    samples = iter([(0, 0), (1, others)])
-    monkeypatch.setattr(cores.FreeCores, "_sample", lambda _: next(samples))
-    monkeypatch.setattr(cores, "_own_cores", lambda: set(range(8)))
-    monkeypatch.setattr(cores, "_ceiling", lambda: quota)
-    assert cores.FreeCores().count() == threads
+    second = 0
+    monkeypatch.setattr(cores, "time", SimpleNamespace(monotonic=lambda: second, process_time=lambda: 0))
+    monkeypatch.setattr(psutil, "cpu_times", lambda percpu: [SimpleNamespace(user=second * others / 8, system=0)] * 8)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    monkeypatch.setattr(cores, "cpu_quota", lambda: quota)
+    free = cores.FreeCores()
+    second = 1
+    assert free.count() == threads
 
 
 def test_the_count_of_threads_can_be_set():

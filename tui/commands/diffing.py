@@ -40,7 +40,6 @@ def diff(args: Namespace) -> None:
     if args.ids and max(args.ids) >= model.vocabulary:
         raise LabError(f"{model.name} has the ids 0 to {model.vocabulary - 1}.")
     ids, edits = (args.ids, Experiment(model, text, **fields).edits) if args.ids else text_to_diff(model, text, fields)
-    edits.check_reach(len(ids) - 1, wholly=False)
     result = wait_for(diffing(model, other, ids, edits, args.window), "reading the text")
     if result.window:
         remark(f"The text was read in pieces of {result.window:,} tokens, each without what came before.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...engine.analysis.trace_map import TraceMap
-from ...engine.analysis.tracing import Question, receivers_named, tracing
+from ...engine.analysis.tracing import TraceRequest, receivers_named, tracing
 from ...engine.arrays import Floats
 from ...engine.work import Work, finish, reporting
 from ..text import clip, token_text, visible
@@ -97,7 +97,7 @@ def _as_data(result: TraceMap) -> dict[str, Any]:
 def trace(args: Namespace) -> None:
     experiment, cases = cases_from(args)
     framing = replace(experiment.framing, after="".join(args.after))
-    question = Question(tuple(cases), args.site, args.noising, receivers_named(args.to), framing, experiment.seed)
+    question = TraceRequest(tuple(cases), args.site, args.noising, receivers_named(args.to), framing, experiment.seed)
     result = _wait_with_estimate(reporting(tracing(experiment.model, question), lambda so_far: so_far.progress))
     remark(result.remark)
     if not args.json:

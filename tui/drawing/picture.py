@@ -36,7 +36,7 @@ class Picture:
             for wording in _wordings(self.readout, "soft"):
                 if width_of(wording) <= beside_legend:
                     return joined(title, status), joined(wording, legend)
-            if width_of(legend) + width_of(status) <= beside_title - GAP * bool(status):
+            if width_of(legend) + width_of(status) <= (beside_title - GAP if status else beside_title):
                 return joined(title, joined_with(legend, status, Span(f" {rule} ", ink))), readout
         return joined(title, status), readout
 

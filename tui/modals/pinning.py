@@ -1,6 +1,6 @@
 """The form that pins a target."""
 
-from ...engine.analysis.targets import Target, spelling, token_meant
+from ...engine.analysis.targets import Target, check_versus, spelling, token_meant
 from ...engine.errors import LabError
 from ...engine.models.model import Model
 from ..state.session import Session
@@ -24,9 +24,8 @@ def pin_fields(target: str, versus: str, otherwise: str) -> list[Field]:
 
 def pin_typed(model: Model, target: str, versus: str, before: str) -> tuple[dict[str, str], str]:
     """An inquiry's fields, and a remark if only a text's first token is followed."""
+    check_versus(target or None, versus or None)
     if not target:
-        if versus:
-            raise LabError("versus needs a target to be set against.")
         return {"target": "", "versus": ""}, ""
     token, remark = token_meant(model, target, before)
     rival, other_remark = token_meant(model, versus, before) if versus else (None, "")

@@ -57,6 +57,10 @@ def command_for(experiment: Experiment, name: str = "generate") -> Command:
     )
 
 
+def attention_command(run: Run) -> Command:
+    return command_for(run.experiment).adding("--attention", "--json")
+
+
 def command_at(name: str, run: Run, position: int, pin: Target | None = None) -> Command:
     """`heads` or `lens`, for the token at this position. It names texts if they give the same tokens, and else ids."""
     experiment, model = run.experiment.within(position), run.experiment.model

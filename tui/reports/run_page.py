@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.analysis.closeups import Intact, intact_at
+from ...engine.analysis.closeups import Baseline, intact_at
 from ...engine.arrays import Floats, Ints
 from ...engine.files import ASSETS
 from ...engine.generation.generate import generate
@@ -36,7 +36,7 @@ def _grouped(logits: Floats, named: Ints) -> list[tuple[float, int]]:
     return list(zip((np.bincount(group, rest) / counts).round(3).tolist(), counts.tolist(), strict=True))
 
 
-def _step_data(step: Step, heads: list[Head], intact: Intact | None) -> dict[str, Any]:
+def _step_data(step: Step, heads: list[Head], intact: Baseline | None) -> dict[str, Any]:
     scores, listed = step.trace.penalised, [candidate.id for candidate in step.top(LISTED)]
     if intact:
         listed += ranked(intact.probabilities, 2).tolist()
@@ -63,7 +63,7 @@ def _step_data(step: Step, heads: list[Head], intact: Intact | None) -> dict[str
     }
 
 
-def _intact_steps(run: Run, other: Model | None) -> list[Intact | None]:
+def _intact_steps(run: Run, other: Model | None) -> list[Baseline | None]:
     """What the model with no edits, or the second model, makes of this same text."""
     if not (run.experiment.edits or other) or (other and len(run.prompt_ids + run.ids) > other.context):
         return [None] * len(run.steps)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from ...engine.analysis.targets import spelling
 from ...engine.analysis.trace_map import TraceMap
-from ...engine.analysis.tracing import Question
+from ...engine.analysis.tracing import TraceRequest
 from ...engine.generation.experiment import Experiment
 from ..state.inquiry import Inquiry
 from .commands import Command, Word, framing_flags, subject_words, text_flags
 from .report import Report, Rows
 
 
-def _command(base: Experiment, question: Question, shown: TraceMap, inquiry: Inquiry) -> Command:
+def _command(base: Experiment, question: TraceRequest, shown: TraceMap, inquiry: Inquiry) -> Command:
     model, case, target = base.model, shown.case, shown.target
     words: list[Word]
     if shown.each:
@@ -47,7 +47,7 @@ def _rows(shown: TraceMap) -> Rows:
 
 
 def trace_report(
-    base: Experiment, question: Question, shown: TraceMap, inquiry: Inquiry, title: str, sentence: str
+    base: Experiment, question: TraceRequest, shown: TraceMap, inquiry: Inquiry, title: str, sentence: str
 ) -> Report:
     strongest = ", ".join(f"{site} {effect:+.0%}" for site, effect in shown.strongest(3).items())
     finding = f"The {shown.measure} is {shown.clean:.2f} clean and {shown.corrupt:.2f} corrupt. {sentence}"

@@ -37,6 +37,7 @@ from ..widgets.tokens import Tokens
 from ..widgets.turns import Turns
 from ..wording import unlearnt_remark
 from .lab_changes import ChangingTab
+from .tab import following
 
 PLAY_FRAMES = 7  # about half a second
 WALK_SECONDS = 0.7
@@ -232,7 +233,7 @@ class LabScreen(ChangingTab):
         options = {"colour": colourings, "measure": tuple(MEASURES), "map": MAPS}[field]
         if field != "colour":
             needs_transformer(self.session.model, "heads")
-        setattr(self.lab.choices, field, options[(options.index(getattr(self.lab.choices, field)) + 1) % len(options)])
+        setattr(self.lab.choices, field, following(options, getattr(self.lab.choices, field)))
         if field == "map":
             self.chosen = self._heads_pane
 

@@ -26,6 +26,11 @@ ROOMY = (120, 34)  # from here on, all panes are in view
 FAR = 10**6
 
 
+def following(options: Sequence[str], present: str) -> str:
+    """For a key that goes round some choices."""
+    return options[(options.index(present) + 1) % len(options)] if present in options else options[0]
+
+
 class Tab(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     ABOUT = ""  # for the help

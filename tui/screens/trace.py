@@ -10,10 +10,11 @@ from textual.widget import Widget
 from ...engine.analysis.cases import cases_in
 from ...engine.analysis.targets import spelling
 from ...engine.analysis.trace_map import TraceMap
-from ...engine.analysis.tracing import Question, checked_kind, pairs_of, receivers_named
+from ...engine.analysis.tracing import TraceRequest, checked_kind, pairs_of, receivers_named
 from ...engine.errors import LabError
 from ...engine.models.transformer_model import needs_transformer
 from ...engine.transformer.sites import HEAD_KINDS, POSITION_KINDS
+from ...engine.work import ignore
 from ..bindings import screen_bindings
 from ..drawing.rows import Row, Span, exactly, wrap
 from ..modals.file_picker import FilePicker
@@ -30,6 +31,7 @@ from ..widgets.trace_map import MapPane
 from ..widgets.trace_pair import PairPane
 from ..widgets.trace_pane import cell_sentence
 from .lab_changes import ChangingTab
+from .tab import following
 
 HINTS = {"enter": "try it", "h": "heads", "g": "site", "e": "pair", "p": "what feeds it", "r": "reverse"}
 HINTS |= {"l": "Lab's text", "O": "set of prompts", "u": "undo", "E": "export"}
@@ -86,7 +88,7 @@ class TraceScreen(ChangingTab):
     def leave(self) -> None:
         self.tracing.leave()
 
-    def _present(self) -> tuple[Question, TraceMap]:
+    def _present(self) -> tuple[TraceRequest, TraceMap]:
         needs_transformer(self.session.model, "layers")
         question, shown = self.tracing.maps[self.tracing.current].question, self.tracing.shown()
         if not (question and shown):
@@ -152,7 +154,7 @@ class TraceScreen(ChangingTab):
 
     def action_prompt_file(self) -> None:
         def take(path: Path) -> None:
-            cases_in(path, id)
+            cases_in(path, ignore)
             self.tracing.forget()
             table = {"prompts": str(path.absolute()), "after": self.session.model.answer_opening}
             self.session.inquire(**NO_PAIR | table)
@@ -167,10 +169,6 @@ class TraceScreen(ChangingTab):
     def action_site(self) -> None:
         """At the end of a path, it is the receiving head's input that changes."""
         inquiry = self.session.inquiry
-
-        def following(options: Sequence[str], present: str) -> str:
-            return options[(options.index(present) + 1) % len(options)] if present in options else options[0]
-
         if self.tracing.current == "positions":
             self.session.inquire(position_site=following(POSITION_KINDS, inquiry.position_site))
         elif inquiry.path:
@@ -184,7 +182,7 @@ class TraceScreen(ChangingTab):
         self.session.inquire(noising=not self.session.inquiry.noising)
 
     def _follow(self, receivers: str) -> None:
-        checked_kind(needs_transformer(self.session.model, "heads"), Question((), to=receivers_named(receivers)))
+        checked_kind(needs_transformer(self.session.model, "heads"), TraceRequest((), to=receivers_named(receivers)))
         self.session.inquire(path=(*self.session.inquiry.path, receivers))
         self.chosen = "heads"
 

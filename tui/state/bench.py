@@ -12,7 +12,7 @@ from ...engine.generation.experiment import Experiment
 from ...engine.generation.generate import generating
 from ...engine.generation.run import Step
 from ...engine.sampling.bench import halfway_temperature, parse_scores, temperature_curves
-from ...engine.sampling.chain import SamplingState, Trace, many_draws, sample
+from ...engine.sampling.chain import SamplerTrace, SamplingState, many_draws, sample
 from ...engine.sampling.ranking import ranked
 from ...engine.sampling.settings import Sampler
 from ...engine.studies.grid import USUAL_SETTINGS, grid
@@ -32,7 +32,7 @@ Answers = dict[Cell, Answer]
 
 @dataclass(frozen=True, eq=False)
 class Passage:
-    trace: Trace
+    trace: SamplerTrace
     sampler: Sampler
     state: SamplingState
     draws: int

@@ -80,7 +80,7 @@ class Branches:
             self._expander = Expander(experiment)
             self.tree = None
         asked = self._expander, self.limits, self.session.inquiry.contains or None
-        self.is_stopped &= asked == self._asked
+        self.is_stopped = self.is_stopped and asked == self._asked
         self._asked = asked
         if self.is_stopped:
             self._growing.stop()

@@ -20,7 +20,7 @@ class Lab:
         self.view = self._plain_view()
         self._lookups = Lookups(session.frontend, session.model)
         self._subject: object = None  # the model and the prompt that the choices were made for
-        self._seeks_fork = self._suggests_rows = True
+        self._seeks_least_sure = self._suggests_rows = True
         self._had_other = False
         session.on_new_model.append(self._forget_model)
 
@@ -45,11 +45,11 @@ class Lab:
     def _follow_subject(self, view: View) -> None:
         choices, model = self.choices, view.model
         if self._subject != (subject := (model.heads, model.examples, view.run.prompt_ids)):
-            self._subject, self._seeks_fork, self._suggests_rows = subject, True, True
+            self._subject, self._seeks_least_sure, self._suggests_rows = subject, True, True
             choices.cursor, choices.candidate, choices.rows = 0, None, []
             choices.head = choices.head if choices.head in model.heads else Head(0, 0)
-        if self._seeks_fork and view.run.stop and not view.writing:
-            self._seeks_fork, choices.cursor = False, view.run.fork if model.unit == "character" else 0
+        if self._seeks_least_sure and view.run.stop and not view.writing:
+            self._seeks_least_sure, choices.cursor = False, view.run.least_sure_step if model.unit == "character" else 0
         if self._suggests_rows and (rows := self._lookups.heads_worth_seeing(view)):
             self._suggests_rows, choices.rows = False, list(dict.fromkeys([*choices.rows, *rows]))[:MOST_ROWS]
             choices.head = choices.rows[0]
@@ -71,7 +71,7 @@ class Lab:
     def place_cursor(self, cursor: int | None) -> None:
         """Counted from the answer's start. None means where the model was least sure, once the run is there."""
         self._follow_subject(self._plain_view())
-        self._seeks_fork, self.choices.cursor, self.choices.candidate = cursor is None, cursor or 0, None
+        self._seeks_least_sure, self.choices.cursor, self.choices.candidate = cursor is None, cursor or 0, None
 
     def go_to(self, position: int) -> None:
         self.place_cursor(max(1, min(position, len(self.view.tokens) - 1)) - self.view.start)
@@ -101,7 +101,7 @@ class Lab:
 
 def landmarks(run: Run, before: Run | None) -> dict[int, str]:
     """The steps that are worth a jump, each with its reason."""
-    places = {run.fork: "The model was least sure here."}
+    places = {run.least_sure_step: "The model was least sure here."}
     if before and (parted := shared_length(run.ids, before.ids)) < len(run.ids):
         places[parted] = "The answer parts from the one before here."
     if run.held_back_at is not None:

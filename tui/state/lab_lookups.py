@@ -44,7 +44,7 @@ class Lookups:
     def __init__(self, frontend: Frontend, model: Model) -> None:
         self.model, self._patience = model, patience_with(model) / 4
         self._step = Lookup[Step](frontend, "step")
-        self._intact = Lookup[closeups.Intact](frontend, "intact")
+        self._intact = Lookup[closeups.Baseline](frontend, "intact")
         self._lens = Lookup[list[LensRow]](frontend, "lens")
         self._scores = Lookup[Scores](frontend, "scores")
         self._attention = Lookup[closeups.AttentionRows](frontend, "attention")

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...engine.analysis.attention import looks_at
-from ...engine.analysis.closeups import AttentionRows, Intact
+from ...engine.analysis.closeups import AttentionRows, Baseline
 from ...engine.analysis.inside import LensRow
 from ...engine.analysis.scoring import Scores
 from ...engine.analysis.targets import Target
@@ -56,7 +56,7 @@ class View:
     step: Step | None = None  # at the cursor
     step_is_stale: bool = False
     other: Model | None = None
-    intact: Intact | None = None  # the other model's prediction, or else this one's with no edits
+    intact: Baseline | None = None  # the other model's prediction, or else this one's with no edits
     diff: "Diff | None" = None
     all_weights: Floats | None = None  # [layers, heads, positions], of the step at the cursor
     lens: list[LensRow] | None = None

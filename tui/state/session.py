@@ -14,6 +14,7 @@ from ...engine.models.catalog import loading
 from ...engine.models.characters import CharacterModel
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler
+from ...engine.work import ignore
 from ..wording import remarks_on
 from .compute import Receiver
 from .frontend import Frontend
@@ -49,7 +50,7 @@ class Session:
         self.experiment, self.inquiry = experiment, inquiry
         self.run = Run(experiment)  # it may lag behind the experiment for a moment
         self.before: Run | None = None  # the last finished run of the same prompt
-        self.on_change: Callable[[], object] = tuple
+        self.on_change: Callable[[], object] = ignore
         self.on_new_model: list[Callable[[], object]] = []  # each lets go of the last one
         self._stopped: tuple[int, int | None] | None = None  # the limit that a stop set, and the one before
         self._past: deque[Stored] = deque(maxlen=UNDO_DEPTH)

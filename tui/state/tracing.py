@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from ...engine.analysis.cases import Case, cases_in, completed
 from ...engine.analysis.examples import example_for
 from ...engine.analysis.trace_map import TraceMap
-from ...engine.analysis.tracing import Question, receivers_named, tracing
+from ...engine.analysis.tracing import TraceRequest, receivers_named, tracing
 from ...engine.models.model import Framing
 from ...engine.models.transformer_model import TransformerModel
 from ...engine.work import Work
@@ -59,14 +59,14 @@ class MapState:
 
     def __init__(self, session: Session, slot: str) -> None:
         self.lookup = Lookup[TraceMap](session.frontend, slot)
-        self.question: Question | None = None
+        self.question: TraceRequest | None = None
         self.whole: TraceMap | None = None  # in a set, the mean. It may be unfinished
         self.is_finished = False
         self.progress = 0.0
         self.chosen: tuple[int, int] | None = None  # a layer and a column; None follows the strongest
         self._first_progress: tuple[float, float] | None = None
 
-    def ask(self, question: Question | None) -> None:
+    def ask(self, question: TraceRequest | None) -> None:
         if question != self.question:
             self.lookup.clear()
             is_like = question and self.question and replace(question, noising=self.question.noising) == self.question
@@ -103,7 +103,7 @@ class Tracing:
         self.asked: Asked | None = None
         self.is_stopped = False
         self._asking = Lookup[Asked](session.frontend, "part")
-        self._kept = LRUCache[Question, TraceMap](KEPT_MAPS)
+        self._kept = LRUCache[TraceRequest, TraceMap](KEPT_MAPS)
         session.on_new_model.append(self.forget)
 
     @property
@@ -142,7 +142,7 @@ class Tracing:
         for name, state in self.maps.items():
             before, question = state.question, self._question(name)
             state.ask(question)
-            self.is_stopped &= question == before
+            self.is_stopped = self.is_stopped and question == before
             if question and question in self._kept:
                 state.whole, state.is_finished = self._kept[question], True
         self._compute_next(model, in_view)
@@ -163,13 +163,13 @@ class Tracing:
     def _is_due(self, state: MapState) -> bool:
         return state.question is not None and not state.is_finished and not state.lookup.error
 
-    def _question(self, name: str) -> Question | None:
+    def _question(self, name: str) -> TraceRequest | None:
         inquiry = self.session.inquiry
         if not self.asked:
             return None
         to = receivers_named(str(inquiry.path[-1])) if name == "heads" and inquiry.path else ()
         site = inquiry.position_site if name == "positions" else "head" if to else inquiry.head_site
-        return Question(self.asked.cases, site, inquiry.noising, to, self.asked.framing)
+        return TraceRequest(self.asked.cases, site, inquiry.noising, to, self.asked.framing)
 
     def leave(self) -> None:
         self._asking.stop()

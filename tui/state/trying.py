@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.analysis.trace_map import TraceMap
-from ...engine.analysis.tracing import Question
+from ...engine.analysis.tracing import TraceRequest
 from ...engine.edits.kinds import Edit, Patch
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
@@ -36,7 +36,7 @@ def _blanks(subject: range, patch: Patch) -> list[Edit]:
     return [Site(0, "stream", None, stretch) for stretch in stretches if stretch]
 
 
-def trial_of(base: Experiment, question: Question, shown: TraceMap, cell: tuple[int, int]) -> Trial:
+def trial_of(base: Experiment, question: TraceRequest, shown: TraceMap, cell: tuple[int, int]) -> Trial:
     case, noise, after = shown.case, shown.pair.noise, question.framing.after
     if noise and question.noising:
         raise LabError("The Lab cannot put in values that come from noise. Press r for the other direction.")

@@ -18,6 +18,8 @@ from .draw_line import draw_line
 from .lab_pane import NOT_YET, LabPane
 
 FIGURE_WIDTH = 7
+LEAST_BAR = 10
+TOKEN_WIDTHS = ((70, 16), (44, 10), (0, 8))  # from this width of the pane on, so many cells for a token
 OTHER_ROWS = 3  # the heading, the rest, and the draw
 
 
@@ -102,7 +104,7 @@ class Bars(LabPane):
 
     def _name_width(self, width: int) -> int:
         if self.view.model.unit == "token":
-            return 8 if width < 44 else 10 if width < 70 else 16
+            return next(size for least, size in TOKEN_WIDTHS if width >= least)
         return 2 if self.view.model.unit == "character" else 9
 
     def _headings(self, step: Step, width: int) -> list[str]:
@@ -113,7 +115,7 @@ class Bars(LabPane):
         if self.view.beside_name:
             headings.append(self.view.beside_name)
         headings += ["model", "final"]
-        while len(headings) > 2 and width - self._name_width(width) - FIGURE_WIDTH * len(headings) <= 10:
+        while len(headings) > 2 and width - self._name_width(width) - FIGURE_WIDTH * len(headings) <= LEAST_BAR:
             del headings[-1 if headings[0] == "other" else 0]
         return headings
 

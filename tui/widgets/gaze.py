@@ -8,7 +8,7 @@ from ..drawing.inks import heat
 from ..drawing.marks import column_legend
 from ..drawing.picture import Picture, more
 from ..drawing.rows import Span, clamp, fit, wrap
-from ..reports.commands import command_for
+from ..reports.commands import attention_command
 from ..reports.report import Report
 from ..state.lab import Lab
 from .lab_pane import NOT_YET, Column
@@ -85,5 +85,5 @@ class Gaze(HeadRows):
             | {head: float(row[position]) for head, row in weights.items() if row is not None}
             for position in range(view.position)
         ]
-        command = command_for(view.run.experiment).adding("--attention", "--json")
+        command = attention_command(view.run)
         return Report.on(view.run.experiment, f"Attention at {self.token_name}", self._finding, rows, command)

@@ -13,7 +13,7 @@ from ..drawing.inks import heat
 from ..drawing.marks import cell, scale_legend, spaced_bar
 from ..drawing.picture import Picture
 from ..drawing.rows import Row, Span, beside, choice, clamp, exactly, fit, width_of, window, wrap
-from ..reports.commands import Command, command_at, command_for
+from ..reports.commands import Command, attention_command, command_at
 from ..reports.report import Report
 from ..state.lab import Lab
 from ..state.lab_view import FEW_HEADS
@@ -110,7 +110,7 @@ class HeadsPane(HeadRows):
         elif self._measure.is_signed:
             command = command_at("heads", view.run, view.position, view.pin).adding("--top", "0")
         else:
-            command = command_for(view.run.experiment).adding("--attention", "--json")
+            command = attention_command(view.run)
         return Report.on(view.run.experiment, f"Heads · {self._filled(self._measure.title)}", finding, rows, command)
 
 

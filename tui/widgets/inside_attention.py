@@ -112,8 +112,8 @@ class Weights(HeadPane):
         notes = ["Both are first turned by their positions."] if kind.rotary else []
         if kind.window:
             notes.append(f"This layer sees only the last {kind.window:,} tokens.")
-        if config.groups < config.heads:
-            notes.append(f"{config.heads // config.groups} heads share these keys.")
+        if config.kv_heads < config.heads:
+            notes.append(f"{config.heads // config.kv_heads} heads share these keys.")
         return (
             f"The head makes a query from {self.name_at(-1)}, and a key from every token. {' '.join(notes)} Their "
             f"product says how well they match: {working.products[at]:.1f} for {self.name_at(at)}, or "

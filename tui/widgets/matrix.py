@@ -6,7 +6,7 @@ from ..bindings import pane_bindings
 from ..drawing.marks import cell, weight_legend
 from ..drawing.picture import Picture, more
 from ..drawing.rows import Row, Span, choice, clamp, fit, window, wrap
-from ..reports.commands import command_for
+from ..reports.commands import attention_command
 from ..reports.report import Report
 from ..state.lab import Lab
 from ..text import clip, left, quoted, token_text
@@ -104,5 +104,5 @@ class Matrix(HeadRows):
             for query, row in known.items()
             if row is not None
         ]
-        command = command_for(view.run.experiment).adding("--attention", "--json")
+        command = attention_command(view.run)
         return Report.on(view.run.experiment, self.picture.title, self._finding, rows, command)

@@ -34,7 +34,7 @@ class Stream(LabPane):
         self.focused_pane = ""
 
     def _text_lines(self, width: int) -> list[Line]:
-        return self._text.lines(self.view.run, width - ROLE_WIDTH * bool(self.view.turns))
+        return self._text.lines(self.view.run, width - ROLE_WIDTH if self.view.turns else width)
 
     def _margin(self, line: Line, is_top: bool, starts: dict[int, str]) -> Row:
         """In a conversation: whose turn it is."""
@@ -65,7 +65,8 @@ class Stream(LabPane):
 
         note, is_news = self.note(width)
         room = height - 1 if is_news or len(lines) < height else height
-        middle = own if view.in_prompt else own + (room - 1) // 2 - (1 if room > 2 and own > 0 else 0)
+        lines_above = 1 if room > 2 and own > 0 else 0  # in the answer, the cursor's line stands near the top
+        middle = own if view.in_prompt else own + (room - 1) // 2 - lines_above
         shown = window(len(lines), room, middle)
         marks, starts = self._marks(cursor), turn_starts(view.run, pieces)
         self._markup = markup_of(view.run)
@@ -101,11 +102,12 @@ class Stream(LabPane):
     def _ink(self, position: int, text: str) -> str:
         view = self.view
         step, loop = position - view.start, view.run.loop
-        given = "soft" if view.turns else "dim"
-        inks = [
-            "faint" if text == "↵" or position in self._markup else given if step < 0 else "",
-            self._colour(position),
-        ]
+        inks = []
+        if text == "↵" or position in self._markup:
+            inks.append("faint")
+        elif step < 0:
+            inks.append("soft" if view.turns else "dim")
+        inks.append(self._colour(position))
         if loop and loop.start <= step < loop.stop:
             inks.append("under")
         if step >= 0 and view.run.steps[step].forced:

@@ -7,7 +7,7 @@ from ..drawing.inks import heat
 from ..drawing.marks import column_legend
 from ..drawing.picture import Picture
 from ..drawing.rows import Row, Span, clamp, fit, inked, wrap
-from ..reports.commands import command_for
+from ..reports.commands import attention_command
 from ..reports.report import Report
 from ..state.lab import Lab
 from .lab_pane import NOT_YET, Column, LabPane
@@ -157,5 +157,5 @@ class Strips(HeadRows):
             for position in (view.attention.positions if view.attention else ())
             if position < len(view.tokens) and (view.in_prompt or position >= view.start)
         ]
-        command = command_for(view.run.experiment).adding("--attention", "--json")
+        command = attention_command(view.run)
         return Report.on(view.run.experiment, self.picture.title, self._readout()[0], rows, command, view)

@@ -3,7 +3,7 @@
 import math
 
 from ...engine.analysis.trace_map import TraceMap
-from ...engine.analysis.tracing import Question
+from ...engine.analysis.tracing import TraceRequest
 from ..drawing.picture import Picture
 from ..drawing.rows import wrap
 from ..state.tracing import MEAN, SPREAD, Tracing
@@ -23,7 +23,7 @@ SITES = {
 PARTS = {"head": "output", "q": "query", "k": "key", "v": "value"}
 
 
-def receivers_name(question: Question) -> str:
+def receivers_name(question: TraceRequest) -> str:
     heads = {site._replace(kind="head") for site in question.to}
     return ", ".join(map(str, sorted(heads) if len(question.to) == 3 * len(heads) else question.to))
 

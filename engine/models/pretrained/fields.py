@@ -114,6 +114,6 @@ class Fields:
             raise rope.refusal("short_factor", f"it must be {len(frequencies)} numbers above 0")
         trained = self.count(name, rope.get(name))
         factor = rope.number("factor", self.number("max_position_embeddings", trained) / trained)
-        scale = math.sqrt(1 + math.log(factor) / math.log(trained)) if factor > 1 < trained else 1
+        scale = math.sqrt(1 + math.log(factor) / math.log(trained)) if factor > 1 and trained > 1 else 1
         divided = frequencies / np.array(divisors, np.float32)
         return Rotary(tuple(divided.tolist()), rope.number("attention_factor", scale), trained)

@@ -6,13 +6,12 @@ markup. All is compared without white space, which templates trim and tokenizers
 
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 
 from ...errors import LabError
-from ..conversation import Message, Turn, turn_names
+from ..conversation import Message, Turn, tokens_covering, turn_names
 
 MARKER = re.compile("\ue000(\\d+)\ue001")
 Render = Callable[[Sequence[Message]], str]
@@ -51,12 +50,11 @@ def turns_in(pieces: Sequence[str], messages: Sequence[Message], render: Render)
     if not added:
         with suppress(LabError):
             stretches = _stretches(text, messages, render, is_strict=False)
-    roles = ["system"] * added + [message.role for message in messages]
+    roles = [message.role for message in messages]
+    if added:
+        roles.insert(0, "system")
     names, turns = turn_names(roles), []
     for index, stretch in (stretches or {}).items():
-        first = bisect_right(ends, stretch.start)
-        while first and not pieces[first - 1]:  # the opening bytes of a character spell nothing yet
-            first -= 1
-        positions = range(first, bisect_left(ends, stretch.stop) + 1 if stretch else first)
+        positions = tokens_covering(pieces, ends, stretch.start, stretch.stop)
         turns.append(Turn(names[index], roles[index], positions, index - added if index >= added else None))
     return tuple(turns)

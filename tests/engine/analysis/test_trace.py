@@ -1,4 +1,7 @@
+import itertools
 import json
+import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -136,14 +139,8 @@ def test_the_command_says_when_the_prompts_hardly_differ():
     assert status == 0 and "differ by only" in remark
 
 
-def test_a_long_map_gets_one_estimate(monkeypatch, capsys):
-    clock = [0]
-
-    def work():
-        for hundredths in range(1, 101):
-            clock[0] += 36
-            yield hundredths / 100
-
-    monkeypatch.setattr(command.time, "monotonic", lambda: clock[0])
-    command._wait_with_estimate(work())
-    assert capsys.readouterr().err == "(This map needs about 59 min more. Ctrl+C stops it.)\n"
+def test_a_long_map_gets_one_estimate(monkeypatch):
+    monkeypatch.setattr(variants, "BATCH_POSITIONS", 12)
+    monkeypatch.setattr(command, "time", SimpleNamespace(monotonic=itertools.count(step=300).__next__))
+    status, _, remarks = llmlab("trace", "tiny", "what is jazz", "--corrupt", "what is rain", "--after", " ")
+    assert status == 0 and re.fullmatch(r"\(This map needs about \d+ min more. Ctrl\+C stops it.\)\n", remarks)

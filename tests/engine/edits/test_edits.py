@@ -11,7 +11,7 @@ from pytest import approx
 from safetensors import safe_open
 from safetensors.numpy import load_file
 
-from llmlab.engine import Experiment, Head, LabError, Patch, Sampler, Steer, generate, load
+from llmlab.engine import Experiment, Head, LabError, Patch, Sampler, Steer, branches, diff, generate, load
 from llmlab.engine.transformer.sites import parse_sites, site_names
 from llmlab.tui.reports.commands import command_for
 from tests.support.app import using
@@ -176,3 +176,12 @@ def test_the_system_message_that_a_template_brings_can_be_hidden():
     (hidden,) = experiment.edits.hidden
     text = experiment.model.decode(experiment.encoded.ids[hidden.positions.start : hidden.positions.stop])
     assert text == "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
+
+
+def test_python_refuses_an_edit_that_is_never_fed_as_the_commands_do(tiny):
+    for attempt in (
+        lambda: diff(tiny, tiny, "what is dew", off="L0H1@50"),
+        lambda: branches(tiny, "what is dew", off="L0H1@95", depth=200),
+    ):
+        with pytest.raises(LabError, match="past the text"):
+            attempt()

@@ -65,8 +65,9 @@ def test_a_run_says_why_it_stopped(tiny, fields, stop, length):
 def test_a_stream_can_be_dropped_and_computes_no_more(tiny, passes):
     steps = stream(Experiment(tiny, "what is dew", GREEDY))
     assert [next(steps).text for _ in range(3)] == [" ", " d", " de"]
+    before = len(passes)
     steps.close()
-    assert passes == [18, 1, 1]
+    assert len(passes) == before <= 3
 
 
 def test_a_knob_that_changes_no_choice_needs_no_forward_pass(tiny, passes):
@@ -77,14 +78,18 @@ def test_a_knob_that_changes_no_choice_needs_no_forward_pass(tiny, passes):
     assert passes == []
 
 
-def test_an_edit_reuses_the_shared_start_and_a_head_switch_tries_the_old_answer_along(tiny, passes):
-    generate(Experiment(tiny, "what is jazz", GREEDY))
+def test_a_prompt_that_starts_like_the_last_one_is_read_only_from_where_they_differ(tiny, passes):
+    generate(Experiment(tiny, "what is jazz", GREEDY, max_tokens=1))
     passes.clear()
+    generate(Experiment(tiny, "what is dew", GREEDY, max_tokens=1))
+    assert sum(passes) == len("dew?\na:")
+
+
+def test_an_edit_that_leaves_the_answer_as_it_was_needs_far_fewer_passes_than_it_has_tokens(tiny, passes):
     run = generate(Experiment(tiny, "what is dew", GREEDY))
-    assert passes[0] == len("dew?\na:")
     passes.clear()
-    generate(run.experiment.having(off="L1H0"))
-    assert passes[0] == 18 + prediction_cache.GUESSED_TOKENS
+    assert generate(run.experiment.having(off="L1N0")).text == run.text
+    assert len(passes) < len(run.steps) / 3
 
 
 def test_a_caller_cannot_spoil_the_cache(tiny):

@@ -8,6 +8,7 @@ from pytest import approx
 from llmlab.engine import Experiment, LabError, Sampler, generate, load
 from llmlab.engine.analysis.scoring import scoring
 from llmlab.engine.models.prediction import Context
+from llmlab.engine.sampling.draw import mulberry32
 from llmlab.engine.studies.catalog import STUDIES, studying
 from llmlab.engine.studies.rounding import to_bfloat16
 from llmlab.engine.work import finish
@@ -16,6 +17,7 @@ from tests.support.paths import CHECKPOINTS, REFERENCE, ROOT, copy_of
 GREEDY = Sampler(temperature=0)
 FIELDS = {
     "question-share": "head first rest spaces",
+    "question-marks": "head first rest spaces",
     "ablation": "off correct looped unfinished",
     "copying": "head to_match to_answer word_start",
     "blindfold": "after correct",
@@ -68,6 +70,37 @@ def test_the_question_share_is_the_mean_of_single_runs(tiny):
     row = table("question-share").rows[2]
     assert row["first"] == approx(np.mean([each[:3] for each in shares]), abs=1e-5)
     assert row["rest"] == approx(np.mean([np.mean(each[3:]) for each in shares]), abs=1e-5)
+
+
+def test_question_marks_adds_the_attention_on_the_two_marks(tiny):
+    runs = [generate(Experiment(tiny, question, GREEDY)) for question in tiny.examples]
+    marks = [slice(len(run.prompt_ids) - 4, len(run.prompt_ids) - 2) for run in runs]  # of "?\na:"
+    shares = [[step.attention[1, 0, own].sum() for step in run.steps[:3]] for run, own in zip(runs, marks, strict=True)]
+    added = table("question-marks").rows[2]["first"] - table("question-share").rows[2]["first"]
+    assert added == approx(np.mean(shares), abs=1e-5) and added > 0.01
+
+
+def test_the_loop_cure_counts_the_loops_of_single_runs(tiny):
+    def loops(sampler, seed=1):
+        texts = [generate(Experiment(tiny, question, sampler, seed, off=head)).text for question in tiny.examples]
+        return sum(bool(re.search(r"(.{1,3})\1{3}", text)) for text in texts)
+
+    head = max(table("ablation").rows, key=lambda row: row["looped"])["off"]
+    looped = {row["setting"]: row["looped"] for row in table("loop-cure").rows}
+    assert f"With {head} off" in table("loop-cure").finding
+    assert looped["greedy"] == loops(GREEDY) > looped["DRY 0.8"] == loops(Sampler(temperature=0, dry=0.8))
+    assert looped["temperature 1.5"] == approx(np.mean([loops(Sampler(temperature=1.5), seed) for seed in (1, 2, 3)]))
+
+
+def test_induction_scores_are_stripes_of_the_attention_on_repeated_tokens(tiny):
+    found = {"induction": [], "previous": [], "duplicate": []}
+    for seed in (1, 2, 3, 4):
+        once = tuple(int(u * tiny.vocabulary) for u in mulberry32(seed, 48))
+        attention = finish(tiny.attention(Context(once + once), range(96)))[0, 1]
+        found["induction"] += [attention[48 + at, at + 1] for at in range(48)]
+        found["duplicate"] += [attention[48 + at, at] for at in range(48)]
+        found["previous"] += [attention[at + 1, at] for at in range(95)]
+    assert table("induction").rows[1] == approx({"head": "L0H1"} | {name: np.mean(found[name]) for name in found})
 
 
 def test_copying_looks_at_the_right_letters(tiny):

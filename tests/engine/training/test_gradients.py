@@ -9,7 +9,7 @@ from llmlab.engine.transformer.config import Config
 from llmlab.engine.transformer.forward import forward, unembed
 from llmlab.engine.transformer.kv_cache import KVCache
 
-CONFIG = Config(vocabulary=5, context=6, width=4, layers=2, heads=2, groups=2, head_size=2, mlp_width=6)
+CONFIG = Config(vocabulary=5, context=6, width=4, layers=2, heads=2, kv_heads=2, head_size=2, mlp_width=6)
 WINDOWS = np.random.default_rng(1).integers(0, 5, (3, 6))
 
 

@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import time
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,6 @@ from pytest import approx
 
 from llmlab.engine import Experiment, LabError, Sampler, generate, load
 from llmlab.engine.models.corpus import Corpus, Pair
-from llmlab.engine.training import exams
 from llmlab.engine.training.planning import plan
 from llmlab.engine.training.trainer import Trainer, first_state
 from llmlab.engine.training.windows import Windows
@@ -177,14 +177,15 @@ def test_the_advice_opens_the_new_model_and_not_a_bundled_one_of_its_name():
     assert "llmlab-tui ./tiny" in llmlab("train", CORPORA / "english.txt", "--out", "tiny", "--steps", 1)[1]
 
 
-def test_an_exam_reads_each_pair_once_and_can_be_left_between_small_batches(monkeypatch):
+def test_one_long_answer_does_not_make_an_exam_of_many_short_ones_large_and_it_can_be_left_often():
     corpus = Corpus((*(Pair(f"q{n}", "so.") for n in range(1000)), Pair("long", "word " * 90)))
-    sizes, logits = [], exams._logits
-    monkeypatch.setattr(exams, "_logits", lambda model, windows: sizes.append(windows.size) or logits(model, windows))
     pauses = []
-    finish(first_state(plan(corpus, "tiny"), corpus), lambda _: pauses.append(len(sizes)))
-    assert sum(sizes[1:]) < 1.2 * corpus.characters and max(sizes[1:]) <= 2048
-    assert set(pauses) >= set(range(1, len(sizes)))
+    tracemalloc.start()
+    finish(first_state(plan(corpus, "tiny"), corpus), pauses.append)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100e6  # the attention of all pairs at the longest one's length would take 1,700 MB
+    assert len({progress for progress in pauses if progress > 0.5}) >= 5
 
 
 def test_a_run_that_is_stopped_in_an_exam_resumes_to_the_same_files():

@@ -6,6 +6,7 @@ from llmlab.engine import Hide, Steer, generate, heads, lens
 from tests.support.app import LARGE, using
 from tests.support.commands import as_json
 from tests.support.paths import CHECKPOINTS
+from tests.support.replay import check_against_command
 
 
 def replayed(user):
@@ -90,3 +91,11 @@ async def test_an_edit_that_cannot_act_is_refused_in_its_form():
         await user.type("L1.mlp@19, L0N3")
         await user.press("enter")
         assert "● L1.mlp@19 off" in user.screen and "● L0N3 off" in user.screen
+
+
+async def test_the_command_for_a_token_leaves_out_an_edit_that_comes_after_it():
+    async with using("tiny", "--off", "L0H0@41,L0H1@20-30", size=LARGE) as user:
+        await user.press("right right right l")
+        command = user.app.tab.report().command.text()
+        assert "L0H1@20-30" in command and "L0H0@41" not in command
+        assert check_against_command(user) == "lens"

@@ -202,5 +202,5 @@ def test_on_windows_a_piped_prompt_leaves_the_keys_to_the_console(monkeypatch):
     monkeypatch.setattr(launch, "os", windows)
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
-        launch._attach_terminal(prompt_was_piped=True)
+        launch.attach_terminal(prompt_was_piped=True)
     assert opened == [("CONIN$", 0)]

@@ -16,7 +16,7 @@ SLIDING, FULL = "sliding_attention", "full_attention"
 @dataclass(frozen=True)
 class Family:
     config: Callable[[Fields], Config]
-    prefixes: tuple[str, ...]  # stored names come with or without one of these
+    prefixes: tuple[str, ...]  # each in turn is taken off a stored name that starts with it
     layer: str  # how the names of a layer's tensors begin
     names: dict[str, str]  # ours to theirs. Parts with the same stored name are fused in one tensor, in this order
     skipped: tuple[str, ...] = ()  # stored in each layer, but no weights
@@ -27,16 +27,16 @@ class Family:
     gain_offset: float = 0  # is added to every norm's stored gain
 
 
-def shape(f: Fields, groups: int, head_size: int, context: int) -> Config:
+def common_config(f: Fields, kv_heads: int, head_size: int, context: int) -> Config:
     """The fields that all families but GPT-2 name alike."""
-    f.quotient("num_attention_heads", groups)
+    f.quotient("num_attention_heads", kv_heads)
     return Config(
         vocabulary=f.count("vocab_size"),
         context=min(f.count("max_position_embeddings", context, 2**40), MAX_CONTEXT),
         width=f.count("hidden_size"),
         layers=f.count("num_hidden_layers", most=MAX_LAYERS),
         heads=f.count("num_attention_heads"),
-        groups=groups,
+        kv_heads=kv_heads,
         head_size=head_size,
         mlp_width=f.count("intermediate_size"),
         tied=f.flag("tie_word_embeddings", False),
@@ -54,4 +54,6 @@ def sliding_layers(f: Fields, usual: Sequence[bool]) -> list[bool]:
 
 
 def with_windows(config: Config, window: int | None, sliding: Sequence[bool]) -> Config:
-    return replace(config, kinds=tuple(LayerKind(config.rotary, window if slides else None) for slides in sliding))
+    return replace(
+        config, layer_kinds=tuple(LayerKind(config.rotary, window if slides else None) for slides in sliding)
+    )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ....transformer.config import Config, LayerKind
 from ..fields import Fields
-from .family import ATTENTION, FULL, SLIDING, shape, sliding_layers
+from .family import ATTENTION, FULL, SLIDING, common_config, sliding_layers
 from .llama import LLAMA
 
 DEFAULTS = {  # published configs leave out whatever equals these
@@ -32,10 +32,11 @@ def _rotary(f: Fields, kind: str, head_size: int) -> tuple[float, ...]:
 
 def gemma3(given: Fields) -> Config:
     f = given.within("text_config").with_defaults(**DEFAULTS)
-    for name in filter(f.get, REFUSED):
-        raise f.refusal(name, "that is not supported")
+    for name in REFUSED:
+        if f.get(name):
+            raise f.refusal(name, "that is not supported")
     head_size, every = f.count("head_dim", 256, most=4096), f.count("sliding_window_pattern", 6)
-    config = shape(f, f.count("num_key_value_heads", 4), head_size, 131072)
+    config = common_config(f, f.count("num_key_value_heads", 4), head_size, 131072)
     full, local = LayerKind(_rotary(f, FULL, head_size)), LayerKind(_rotary(f, SLIDING, head_size), f.window(4096))
     sliding = sliding_layers(f, [(layer + 1) % every != 0 for layer in range(config.layers)])
     return replace(
@@ -44,7 +45,7 @@ def gemma3(given: Fields) -> Config:
         gated=True,
         epsilon=f.number("rms_norm_eps", 1e-6),
         rotary=full.rotary,
-        kinds=tuple(local if slides else full for slides in sliding),
+        layer_kinds=tuple(local if slides else full for slides in sliding),
         biases=ATTENTION if f.flag("attention_bias", False) else frozenset(),
         head_norm=True,
         output_norms=True,
@@ -61,7 +62,7 @@ NORMS = {
 GEMMA3 = replace(
     LLAMA,
     config=gemma3,
-    prefixes=("language_model.", "model.", "language_model."),
+    prefixes=("language_model.", "model.", "language_model."),  # the two come in either order
     names=LLAMA.names | NORMS,
     foreign=("vision_tower.", "multi_modal_projector."),
     gain_offset=1,

@@ -13,7 +13,7 @@ def gpt2(f: Fields) -> Config:
         width=width,
         layers=f.count("n_layer", 12, MAX_LAYERS),
         heads=heads,
-        groups=heads,
+        kv_heads=heads,
         head_size=f.quotient("n_embd", heads),
         mlp_width=f.count("n_inner", 4 * width),
         activation=f.activation("activation_function", "gelu_new"),

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from ....transformer.config import Config
 from ..fields import Fields
-from .family import ATTENTION, MLP, QKV, Family, shape
+from .family import ATTENTION, MLP, QKV, Family, common_config
 
 
 def gpt_neox(f: Fields) -> Config:
     heads = f.count("num_attention_heads")
     head_size = f.quotient("hidden_size", heads)
     return replace(
-        shape(f, heads, head_size, 2048),
+        common_config(f, heads, head_size, 2048),
         activation=f.activation("hidden_act", "gelu"),
         centred_norm=True,
         epsilon=f.number("layer_norm_eps", 1e-5),

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from ....transformer.config import Config
 from ..fields import Fields
-from .family import ATTENTION, MLP, Family, shape
+from .family import ATTENTION, MLP, Family, common_config
 
 
 def llama(f: Fields, context: int = 2048, head_size: int | None = None, partial: bool = False) -> Config:
     heads = f.count("num_attention_heads")
     head_size = f.count("head_dim", head_size or f.count("hidden_size") // heads, most=4096)
     biases = [*(ATTENTION if f.flag("attention_bias", False) else ()), *(MLP if f.flag("mlp_bias", False) else ())]
-    config = shape(f, f.count("num_key_value_heads", heads), head_size, context)
+    config = common_config(f, f.count("num_key_value_heads", heads), head_size, context)
     rope = f.rotary(head_size, f.number("rope_theta", 1e4), f.number("partial_rotary_factor", 1), partial)
     return replace(
         config,

@@ -148,7 +148,7 @@ def config_fields(header: Header, architecture: str) -> dict[str, Any]:
 
 
 def interpret_header(header: Header) -> tuple[Family, Config, str]:
-    """With the family's name."""
+    """Gives the family, its config and its `model_type`."""
     architecture = _architecture(header)
     fields = config_fields(header, architecture)
     try:

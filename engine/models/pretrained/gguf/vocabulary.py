@@ -36,7 +36,8 @@ SPLITS = {
 SINGLE_DIGITS = ("smollm", "starcoder")
 COMPOSED = ("olmo", "qwen2", "deepseek-r1-qwen")  # the text is brought to Unicode's form NFC first
 WHOLE_PIECES = ("llama-bpe", "llama3", "tekken")  # a piece that is a token skips the merges. These add a start token
-TURN_ENDS = ("<|eot_id|>", "<end_of_turn>", "<|im_end|>", "<|end|>")  # files often name only the end of a text
+SURE_TURN_ENDS = ["<|eot_id|>", "<end_of_turn>"]  # even where there is no chat template
+TURN_ENDS = (*SURE_TURN_ENDS, "<|im_end|>", "<|end|>")  # files often name only the end of a text
 
 
 def tokenizer_kind(header: Header) -> tuple[str, str]:
@@ -147,7 +148,9 @@ class Vocabulary:
 
     def text(self) -> Text:
         parts = self._byte_level() if self._model == "gpt2" else self._sentence_piece()
-        ids = dict(zip(reversed(self._tokens), reversed(range(len(self._tokens))), strict=True))  # of twins, the first
+        ids: dict[str, int] = {}
+        for index, token in enumerate(self._tokens):
+            ids.setdefault(token, index)  # of twins, the first
         parts["model"] |= {"type": "BPE", "vocab": ids}
         whole = self._matched_whole()
         parts |= {"version": "1.0", "added_tokens": whole, "post_processor": self._around()}
@@ -159,9 +162,8 @@ class Vocabulary:
             raise LabError(f"{self._path} has a damaged tokenizer ({error}).") from error
         source = self._values.get("tokenizer.chat_template")
         source = source if isinstance(source, str) else ""
-        turn_ends = [
-            ids.get(token) for token in TURN_ENDS if token in source or (not source and token in TURN_ENDS[:2])
-        ]
+        used = [token for token in TURN_ENDS if token in source] if source else SURE_TURN_ENDS
+        turn_ends = map(ids.get, used)
         ends = frozenset(at for at in (*map(self._id, ("eos", "eot", "eom")), *turn_ends) if at is not None)
         named = {"bos_token": "bos", "eos_token": "eos", "unk_token": "unknown", "pad_token": "padding"}
         specials = {name: self._tokens[at] for name, key in named.items() if (at := self._id(key)) is not None}
