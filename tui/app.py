@@ -179,7 +179,7 @@ class LabApp(Shell):
         from .modals.export import CommandReader
 
         self.copy_to_clipboard(command := " && ".join(each.text() for each in self.tab.commands()))
-        self.push_screen(CommandReader(command))
+        self.push_screen(CommandReader(command, self.tab.command_of_pane()))
 
     def action_other_theme(self) -> None:
         self.workbench.theme = THEMES[1 - THEMES.index(self.workbench.theme)]

@@ -2,8 +2,18 @@
 
 from dataclasses import dataclass
 
-SCREENS = ("Lab", "Sampler", "Studies", "Inside", "Trace", "Branches", "Train")
-LAB, SAMPLER, STUDIES, INSIDE, TRACE, BRANCHES, TRAIN = ((name,) for name in SCREENS)
+PURPOSES = {
+    "Lab": "why this token was chosen",
+    "Sampler": "how scores become a draw",
+    "Studies": "questions about the whole model",
+    "Inside": "one token, number by number",
+    "Trace": "where an answer is decided",
+    "Branches": "what else it could have said",
+    "Train": "teach a small model your own text",
+}
+SCREENS = tuple(PURPOSES)
+LAB, SAMPLER, STUDIES, INSIDE = ("Lab",), ("Sampler",), ("Studies",), ("Inside",)
+TRACE, BRANCHES, TRAIN = ("Trace",), ("Branches",), ("Train",)
 KNOBS = (*LAB, *SAMPLER, *BRANCHES)
 RUN = (*LAB, *INSIDE)
 SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}

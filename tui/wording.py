@@ -132,7 +132,8 @@ def outcome_of(model: Model, tree: "Tree") -> str:
     if not (node := tree.decisive):
         return whole
     before, after = (chance_text(tree.chances[ids]) for ids in (node.ids[:-1], node.ids))
-    return f"{whole} {quoted(model.label(node.ids[-1]))} at step {len(node.ids) - 1} takes it from {before} to {after}."
+    token = quoted(model.label(node.ids[-1]))
+    return f"{whole} Drawing {token} at step {len(node.ids) - 1} takes it from {before} to {after}."
 
 
 def diff_summary(diff: "Diff") -> str:

@@ -132,6 +132,13 @@ class Step:
         model, final = (float(p[others].sum(dtype=np.float64)) for p in (self.trace.p_model, self.trace.p_final))
         return int(others.sum()), model, final
 
+    def attention_data(self, heads: Sequence[Head]) -> dict[str, Any]:
+        """In a conversation, each turn's share is the mean over all heads."""
+        data: dict[str, Any] = {"attention": self.rows_of(heads)}
+        if (turns := self.draft.experiment.encoded.turns) and (weights := self.attention) is not None:
+            data["turn_shares"] = {turn.name: float(turn.share_of(weights).mean()) for turn in turns}
+        return data
+
     def rows_of(self, heads: Sequence[Head]) -> dict[str, list[float]]:
         if not isinstance(self.model, TransformerModel):
             return {}
@@ -192,7 +199,7 @@ class Run:
     def to_dict(self, top: int = 5, attention: bool | Sequence[Head] = False) -> dict[str, Any]:
         """Plain data, fit for JSON, with the attention of all heads or of some."""
         heads = self.experiment.model.heads if attention is True else attention or ()
-        steps = [step.to_dict(top) | ({"attention": step.rows_of(heads)} if attention else {}) for step in self.steps]
+        steps = [step.to_dict(top) | (step.attention_data(heads) if attention else {}) for step in self.steps]
         fields = {"text": self.text, "prompt_ids": list(self.prompt_ids), "stop": self.stop, "steps": steps}
         turns = [
             {"name": turn.name, "role": turn.role, "start": turn.positions.start, "stop": turn.positions.stop}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..arrays import Floats
 from ..errors import LabError, excerpt
 from ..files import Remark, read_text
 from ..work import ignore
@@ -27,6 +28,11 @@ class Turn(NamedTuple):
     role: str
     positions: range
     message: int | None  # its index. None for a system message that the template brings
+
+    def share_of(self, attention: Floats) -> Floats:
+        """[..., S] gives [...]."""
+        share: Floats = attention[..., self.positions.start : self.positions.stop].sum(-1)
+        return share
 
 
 def turn_names(roles: Iterable[str]) -> list[str]:

@@ -39,7 +39,7 @@ class Prompt:
 
     @classmethod
     def plain(cls, ids: Tokens, remark: str = "", turns: tuple[Turn, ...] = ()) -> "Prompt":
-        without_first = Focus("the prompt, first token aside", 1, len(ids), skips_first=True)
+        without_first = Focus("the prompt after its first token", 1, len(ids), skips_first=True)
         of_turns = (Focus(turn.name, turn.positions.start, turn.positions.stop, skips_first=True) for turn in turns)
         return cls(ids, (Focus("the prompt", 0, len(ids)), without_first, *of_turns), remark, turns)
 

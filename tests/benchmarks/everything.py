@@ -11,6 +11,7 @@ import sys
 import sysconfig
 import tempfile
 import time
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -24,14 +25,20 @@ from tests.support.terminal import Terminal
 PROSE = "".join(topics.values())  # Python's own help: text that nothing here was tuned to
 
 
-def command(label, *words):
+def measured(*words):
+    """A command's seconds, its peak memory in MB, and its output."""
     start = time.perf_counter()
     with subprocess.Popen(["llmlab", *map(str, words)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         out = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, words
+    return time.perf_counter() - start, usage.ru_maxrss / 1000, out
+
+
+def command(label, *words):
+    seconds, memory, out = measured(*words)
     result = out.split("After")[-1].splitlines()[0] if words[0] == "train" else ""
-    print(f"| {label} | {time.perf_counter() - start:.2f} s | {usage.ru_maxrss / 1000:.0f} MB |{result}", flush=True)
+    print(f"| {label} | {seconds:.2f} s | {memory:,.0f} MB |{result}", flush=True)
 
 
 def app(label, words, *steps):
@@ -59,26 +66,12 @@ def long_prompt_flags():
 
 
 def models():
-    long = long_prompt_flags()
     command("`generate tiny`", "generate", "tiny", "why does bread rise")
     for name in ("ablation", "loop-cure"):
         command(f"`study {name}`", "study", name)
-    for short, name in (("GPT-2", GPT2), ("SmolLM2-135M", SMOL)):
-        command(f"{short}: `generate`, 48 tokens", "generate", name, "The history of tea begins", "--top-p", 0.9)
-        command(f"{short}: `generate`, 1,000-token prompt", "generate", name, *long, "--max-tokens", 16)
-    command("GPT-2: `score`, 1,000 tokens", "score", GPT2, *long)
-    command("GPT-2: `lens`, 1,000 tokens", "lens", GPT2, *long)
-    command("GPT-2: `heads`, 5 tokens", "heads", GPT2, "The history of tea begins")
     for name in ("induction", "redundancy"):
         command(f"GPT-2: `study {name}`", "study", name, GPT2)
     app("App, GPT-2", [GPT2], ("launch to the first bars", "", "Step 0"))
-    app(
-        "App, GPT-2, 1,000-token prompt",
-        [GPT2, *long, "--max-tokens", "16"],
-        ("launch to the whole answer", "", "cut at"),
-        ("score the prompt", "\x1b[D", "perplexity"),
-        ("a head off, with the intact model", "\x1b[C1", "KL"),
-    )
 
 
 def large():
@@ -129,10 +122,16 @@ def long_soak():
         print(f"{', '.join(models)}: equal to their commands: {dict(compared)}")
 
 
-if __name__ == "__main__":
+@contextmanager
+def in_scratch_folder():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"XDG_STATE_HOME": scratch, "XDG_DATA_HOME": scratch, "PYTHONPATH": str(Path.cwd())}
         os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        os.chdir(scratch)
+        with chdir(scratch):
+            yield
+
+
+if __name__ == "__main__":
+    with in_scratch_folder():
         for part in sys.argv[1:] or ["models"]:
             {"models": models, "large": large, "training": training, "soak": long_soak}[part]()

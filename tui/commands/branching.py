@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 from ...engine.generation.expanding import Expander
+from ...engine.generation.experiment import Experiment
 from ...engine.generation.growing import Growth, Limits, usual_depth
 from ...engine.generation.tree import Tree
-from ...engine.models.model import Model
 from ...engine.work import reporting
 from ..text import percent, visible
 from ..wording import chance_text, outcome_of
@@ -13,7 +13,7 @@ from .experiments import experiment_from, recorded
 from .output import meter, print_json, print_table, remark, wait_for
 
 
-def _print_tree(model: Model, tree: Tree) -> None:
+def _print_tree(experiment: Experiment, tree: Tree) -> None:
     rows = []
     for branch in tree.branches:
         first, tip = branch.first, branch.path[-1]
@@ -23,9 +23,14 @@ def _print_tree(model: Model, tree: Tree) -> None:
         rows.append(
             [percent(first.p), percent(tip.p), meter(first.p, 10), *chance, visible(text) + "…" * (tip.stop != "end")]
         )
-    chance = ["contains"] if tree.chances else []
+    chance = ["contains, from the fork"] if tree.chances else []
     print_table(["at fork", "whole", "", *chance, "branch (| marks its fork)"], rows, "rrl" + "r" * len(chance) + "l")
-    print(f"\n{len(tree.nodes):,} nodes cover {percent(tree.covered)}. {visible(outcome_of(model, tree))}".rstrip())
+    odds = "the sampler's odds" if experiment.sampler.changes() else "the model's own odds (temperature 1, no cuts)"
+    print(f"\n{len(tree.nodes):,} nodes cover {percent(tree.covered)} of {odds}.")
+    if tree.chances:
+        print(visible(outcome_of(experiment.model, tree)))
+    if any("-" in chance_text(each) for each in tree.chances.values()):
+        print("A range allows for the branches that were not explored.")
 
 
 def branches(args: Namespace) -> None:
@@ -41,4 +46,4 @@ def branches(args: Namespace) -> None:
     if args.json:
         print_json(recorded(args, experiment, **vars(limits), contains=args.contains) | tree.to_dict())
     else:
-        _print_tree(experiment.model, tree)
+        _print_tree(experiment, tree)

@@ -1,18 +1,21 @@
 """Choosing what to export and where to. No file is replaced without asking."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len, chop_cells
 from textual.binding import Binding
 
 from ...engine.errors import LabError
 from ...engine.files import write_atomically
 from ...engine.work import at_once
 from ..drawing.rows import Row, Span, wrap
+from ..reports.commands import Command
 from ..reports.files import Frame, as_html, as_json, as_svg, as_text
 from ..reports.report import Report
 from ..state.frontend import Option
@@ -24,6 +27,7 @@ from .reader import Reader
 if TYPE_CHECKING:
     from ..app import LabApp
 
+SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-))?(?:'[^']*'|"[^"]*"|[^ '"])+""")  # a flag stays with its value
 OTHER_SUFFIXES = {"html": (".htm",), "txt": (".text", ".md", ".log"), "csv": (".txt",), "sh": (".bash", ".txt")}
 
 
@@ -68,15 +72,33 @@ def export_dialog(app: "LabApp", report: Report, frame: Frame) -> Chooser:
     return Chooser(f"Export: {report.title}", options)
 
 
+def _shell_lines(command: str, width: int) -> list[Row]:
+    """Broken between words with a backslash, so that it also runs when copied from the screen."""
+    lines = [""]
+    for word in SHELL_WORD.findall(command):
+        if lines[-1] and cell_len(f"{lines[-1]}{word} \\") > width:
+            lines[-1] += "\\"
+            lines.append("")
+        lines[-1] += f"{word} "
+    return [[Span(piece, "bold")] for line in lines for piece in chop_cells(line.rstrip(), width)]
+
+
 class CommandReader(Reader):
     """Copying cannot be confirmed, and some terminals drop it, so the command can be read and saved too."""
 
     BINDINGS = [Binding("s", "save")]
 
-    def __init__(self, command: str) -> None:
+    def __init__(self, command: str, of_pane: Command | None) -> None:
         def lay_out(width: int) -> list[Row]:
             advice = "Sent to the clipboard, if your terminal allows that. Add --json for all the figures."
-            return [*wrap([Span(command, "bold")], width), [], *wrap(advice, width, "dim")]
+            rows = [*_shell_lines(command, width), [], *wrap(advice, width, "dim")]
+            if of_pane:
+                rows += [
+                    [],
+                    [Span("The focused pane's figures come from:", "dim")],
+                    *_shell_lines(of_pane.text(), width),
+                ]
+            return rows
 
         super().__init__("The command for this", lay_out, "wide")
         self._command = command

@@ -122,7 +122,7 @@ class LabScreen(ChangingTab):
         needs_strips = bool({self.chosen, spotlight} & {"strips", "counts"})
         return {
             f"in-{self.chosen}": self.chosen in (*ZOOMS, "map", "lens", "knobs", "edits", "changes", "stream"),
-            "zoomed": self.chosen == "matrix" or (compact and self.chosen in ZOOMS),
+            "zoomed": self.chosen == "matrix" or (compact and self.chosen in ("tokens", "each")),
             "tall-side": compact and self.chosen in ("map", "lens", "knobs", "edits", "changes"),
             "has-other": bool(self.session.inquiry.beside),
             "has-edits": self.lab.edits.has_more_than_heads,

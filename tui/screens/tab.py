@@ -183,6 +183,11 @@ class Tab(Screen[None], inherit_bindings=False):
     def command(self) -> Command:
         return self.report().command
 
+    def command_of_pane(self) -> Command | None:
+        """That of the focused pane's own figures, if the screen's command does not give them."""
+        report = self.panes[self.chosen].report()
+        return report.command if report and report.command.text() not in map(Command.text, self.commands()) else None
+
     def commands(self) -> list[Command]:
         """All that it takes to give what is on screen."""
         return [self.command()]

@@ -125,7 +125,8 @@ class TraceScreen(ChangingTab):
             Field(
                 "corrupt",
                 corrupt,
-                "One like it with another answer. Or leave it empty, and put [brackets] around words of the clean one.",
+                "A similar prompt with another answer. If it is empty, the words that you put in [brackets] in the "
+                "clean one are blurred with noise.",
                 True,
             ),
             Field("answer so far", after, f"What follows both prompts, up to the token that matters.{spaces}", True),

@@ -12,7 +12,7 @@ from .session import Session
 def needs_template(session: Session) -> None:
     if not session.model.has_chat_template:
         raise LabError(
-            f"{session.model.name} has no chat template, so it holds no conversation. m lists models that do."
+            f"{session.model.name} has no chat template, so it holds no conversation. Press m for an instruction model."
         )
 
 

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from ...engine.analysis.trace_map import TraceMap
 from ...engine.analysis.tracing import TraceRequest
 from ...engine.edits.kinds import Edit, Patch
@@ -49,10 +51,15 @@ def trial_of(base: Experiment, question: TraceRequest, shown: TraceMap, cell: tu
         plain, start = plain.having(prompt=prompt + after), len(ids)
     forced = tuple(enumerate(ids[start:]))
     plain = plain.having(forced=forced, max_tokens=len(forced) + 1 if len(forced) >= plain.limit else None)
-    remark = f"The {'clean' if question.noising else 'corrupt'} prompt, with {patch.site} from the other."
+    own, other = ("clean", "corrupt") if question.noising else ("corrupt", "clean")
+    remark = f"The {other} {patch.site} is put into the {own} run."
     if noise:
         remark = f"The subject is blanked here, in place of noise, and {patch.site} is restored."
     elif question.to:
         remark += " Here it reaches all that follows, not only the path."
+    elif not (shown.each or np.isnan(shown.shift[cell])):
+        before = shown.clean if question.noising else shown.corrupt
+        after_patch = before + shown.shift[cell]
+        remark = f"The {other} {patch.site} takes the {own} run from {before:+.2f} to {after_patch:+.2f}."
     edits = [patch, *(_blanks(noise.positions, patch) if noise else [])]
-    return Trial(plain.with_edits(edits), len(forced), f"{remark} D lists it.")
+    return Trial(plain.with_edits(edits), len(forced), remark)

@@ -1,5 +1,6 @@
 """One branch, token by token: how likely each was, and how the chance of the text sought moves."""
 
+import math
 from functools import partial
 
 from rich.cells import cell_len
@@ -14,7 +15,7 @@ from ..wording import outcome_of
 from .pane import Pane
 
 AXIS_WIDTH = 5
-CERTAIN = 0.95  # above this, a column is dark, so that the forks stand out
+CERTAIN = 0.95  # above this, a column is a thin line, so that the forks stand out
 
 
 class BranchPath(Pane):
@@ -25,7 +26,7 @@ class BranchPath(Pane):
     def _columns(self, room: int) -> list[tuple[Node, str]]:
         """Those around the chosen node, each with its text at the column's width."""
         path, chosen = self.branches.path, self.branches.node
-        texts = [clip(reserving(token_text(self.branches.session.model.label(node.ids[-1]))), 12) for node in path]
+        texts = list(map(self._token_of, path))
         extra = clamp((room - sum(map(cell_len, texts))) // max(len(path), 1), 0, 14)
         columns = [(node, left(text, cell_len(text) + extra)) for node, text in zip(path, texts, strict=True)]
         while chosen and sum(cell_len(text) for node, text in columns if len(node.ids) <= len(chosen.ids) + 1) > room:
@@ -41,10 +42,33 @@ class BranchPath(Pane):
         ]
         for (node, text), value in zip(columns, values, strict=True):
             width, click = cell_len(text), partial(self.branches.choose, self.branches.line, len(node.ids) - 1)
-            own = "mark band" if node is self.branches.node else ink or ("area0" if value > CERTAIN else "accent")
-            for row, glyph in zip(rows, column(value, height), strict=True):
-                row.append(Span((glyph * (width - (width > 2))).ljust(width), own, click))
+            is_chosen, bar_width = node is self.branches.node, width - 1 if width > 2 else width
+            own = "mark band" if is_chosen else ink or "accent"
+            cells = [(glyph * bar_width, own) for glyph in column(value, height)]
+            if not ink and value > CERTAIN and not is_chosen:
+                cells = [("│", "line")] * height
+            elif not ink:
+                for line, name in self._rivals(node, height).items():
+                    cells[line] = clip(name, bar_width), "soft band" if is_chosen else "soft"
+            for row, (shown, cell_ink) in zip(rows, cells, strict=True):
+                row.append(Span(left(shown, width), cell_ink, click))
         return rows
+
+    def _rivals(self, node: Node, height: int) -> dict[int, str]:
+        """The other tokens of a fork, stacked above its column, each on the line at the middle of its share."""
+        tree = self.branches.tree
+        assert tree
+        below, lines = tree.odds(node), dict[int, str]()
+        free_lines = range(height - math.ceil(below * height))
+        for rival in (each for each in tree.children[node.ids[:-1]] if each is not node):
+            line = int((1 - below - tree.odds(rival) / 2) * height)
+            if line in free_lines:
+                lines.setdefault(line, self._token_of(rival))
+            below += tree.odds(rival)
+        return lines
+
+    def _token_of(self, node: Node) -> str:
+        return clip(reserving(token_text(self.branches.session.model.label(node.ids[-1]))), 12)
 
     def paint(self, width: int, height: int) -> Picture:
         tree, chosen = self.branches.tree, self.branches.node
@@ -55,7 +79,7 @@ class BranchPath(Pane):
         names = [Span(" " * AXIS_WIDTH), *(Span(text, "cursor" if node is chosen else "") for node, text in columns)]
         upper = (height - 1) // 2 if tree.chances else height - 1
         rows = [*self._chart(columns, odds, upper), names]
-        legend = [Span("▇", "accent"), Span(" each token's odds", "dim")]
+        legend = [Span("▇", "accent"), Span(" each token's odds, under its rivals", "dim")]
         if tree.chances:
             rows += self._chart(
                 columns, [tree.chances[node.ids].least for node, _ in columns], height - 1 - upper, "good"
@@ -78,6 +102,7 @@ class BranchPath(Pane):
             else ""
         )
         return (
-            "This is the chosen branch. A column is a token's chance in the draw, "
-            f"so a low one is a fork where the answer could well have gone otherwise.{sought} {self._finding(tree)[0]}"
+            "This is the chosen branch. A thin line is a token that was all but certain. A column is the chance of one "
+            "that was not, with its rivals above it, "
+            f"so it marks a fork.{sought} {self._finding(tree)[0]}"
         )

@@ -44,7 +44,7 @@ class TemperatureCurve(BenchPane):
             return ""
         leader = self.passage.names[self.passage.leader]
         if curves.halfway:
-            return f"● {leader} falls to one half at {curves.halfway:.2f}."
+            return f"● {leader} has 50% at temperature {curves.halfway:.2f}."
         if curves.probabilities[self.passage.leader, 0] > 0.5:
             return f"{leader} never falls to one half."
         return f"{leader} never passes one half: it is tied."

@@ -63,4 +63,6 @@ class LessonBox(Pane):
         keys = Span(" ".join(SIGNS.get(key, key) for key in tutor.keys_to_press), "good bold")
         typing = [Span(", type "), Span(step.type, "good bold"), Span(", enter")] if step.type else []
         brief = [Span("Press "), keys, *typing]
+        if tutor.guess and not step.type:
+            return [*brief, Span(" to find out")]
         return ([Span("Guess first, then press "), keys, *typing], brief) if step.ask and not step.guesses else brief

@@ -105,7 +105,10 @@ class Stages(BenchPane):
         )
         rows: list[dict[str, object]] = [
             {"token": name, "logit": logit if (logit := float(passage.trace.logits[token])) > -np.inf else None}
-            | {stage: float(probabilities[token]) for stage, probabilities in passage.stages.items()}
+            | {
+                f"p after {'softmax' if stage == 'model' else stage}": float(probabilities[token])
+                for stage, probabilities in passage.stages.items()
+            }
             | {"draws": int(passage.counts[token])}
             for token, name in names.items()
         ]

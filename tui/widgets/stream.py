@@ -160,7 +160,7 @@ class Stream(LabPane):
             self._colouring, ("same", f"KL {self._largest_kl:.2g}")
         )
         scale = [Span(words[0]), Span("→", doubt(0.4)), Span(words[1], doubt(0.9))]
-        return [*scale, Span(" "), *target] if target else scale, scale
+        return [*scale, Span(" · ", "dim"), *target] if target else scale, scale
 
     # Words
 
@@ -195,7 +195,9 @@ class Stream(LabPane):
         if view.writing:
             return [*row, Span("writing… s stops", "accent")]
         row.append(Span(how_it_stopped(run), "dim"))
-        return [*row, Span(" · s goes on", "accent")] if run.stop in ("limit", None) else row
+        if run.stop in ("limit", None):
+            return [*row, Span(" · s goes on", "accent")]
+        return [*row, Span(" · R replies", "accent")] if view.turns else row
 
     def _readout(self) -> Label:
         view = self.view

@@ -28,7 +28,7 @@ class Tally(BenchPane):
             figures = [name, Span(f"{count:{FIGURE_WIDTH},}", "bold"), Span(percent(chance).rjust(FIGURE_WIDTH), "dim")]
             drawn = bar_over(count / passage.draws, chance, width - 7, series(at))
             rows += [figures, [*drawn, Span(f" {percent(count / passage.draws)}", "soft")], []][:each]
-        gap = f"largest gap {passage.gap * 100:.2f} points", f"gap {passage.gap * 100:.2f} points"
+        gap = f"largest gap {passage.gap * 100:.2f} points", f"off by {passage.gap * 100:.2f} points"
         return Picture(counted(passage.draws, "draw"), rows, f"seed {passage.state.seed}", gap)
 
     def explanation(self) -> str:

@@ -15,8 +15,8 @@ from ..state.tracing import Tracing
 from ..text import left, token_text
 from .trace_pane import SITES, TracePane, cell_sentence, receivers_name
 
-FIGURE_WIDTH = 3  # from here on, a cell shows its figure
-TALLEST = 3
+FIGURE_WIDTH = 4  # from here on, a cell shows its figure
+TALLEST, LEAST_LABEL = 3, 9
 LEAST_SCALE = 0.05  # or a map with no effect at all would be full of colour
 
 
@@ -35,7 +35,7 @@ class MapPane(TracePane):
         count = needed = shown.effect.shape[1]
         if not shown.is_by_head:
             needed = min(max(len(own.tokens) - own.pair.first_difference for own in shown.each or [shown]) + 1, count)
-        tall = max(room // count if shown.is_by_head else min(room // needed, TALLEST), 1)
+        tall = max(room // count if shown.is_by_head else min(math.ceil(room / count), room // needed, TALLEST), 1)
         last = range(max(count - room // tall, 0), count)
         return last if chosen in last and needed <= len(last) else window(count, room // tall, chosen), tall
 
@@ -60,14 +60,20 @@ class MapPane(TracePane):
         if shown.is_by_head:
             return [Span(f"H{line}".ljust(width), ink)]
         ink = "series0 bold" if shown.tokens[line] != shown.partners[line] and not is_chosen else ink
-        return [Span(f"{line:<4}", "dim"), Span(left(token_text(shown.tokens[line]), width - 5) + " ", ink)]
+        number = str(line).ljust(len(str(len(shown.tokens))) + 1)
+        return [Span(number, "dim"), Span(left(token_text(shown.tokens[line]), width - len(number) - 1) + " ", ink)]
 
-    def _label_width(self, shown: TraceMap) -> int:
-        return 4 if shown.is_by_head else 5 + clamp(max(len(token_text(token)) for token in shown.tokens), 2, 8)
+    def _label_width(self, shown: TraceMap, width: int) -> int:
+        """Long tokens are cut a little more if that makes room for the figures."""
+        if shown.is_by_head:
+            return 4
+        wanted = len(str(len(shown.tokens))) + 2 + clamp(max(len(token_text(token)) for token in shown.tokens), 2, 8)
+        beside_figures = width - FIGURE_WIDTH * len(shown.effect)
+        return min(wanted, beside_figures) if beside_figures >= LEAST_LABEL else wanted
 
     def picture_of(self, shown: TraceMap, width: int, height: int) -> Picture:
         values = shown.spread if self.shows_spread and shown.spread is not None else shown.effect
-        chosen, labels = self.tracing.cell(self.map_name), self._label_width(shown)
+        chosen, labels = self.tracing.cell(self.map_name), self._label_width(shown, width)
         size = max((width - labels) // len(values), 1)
         layers = window(len(values), (width - labels) // size, chosen[0])
         in_view, tall = self._in_view(shown, height - 1, chosen[1])
@@ -82,11 +88,11 @@ class MapPane(TracePane):
                 )
         is_signed = not self.shows_spread
         legend = scale_legend(f"{-scale if is_signed else 0:.0%}", f"{scale:.0%}", is_signed)
-        status = self._progress() or more(in_view, values.shape[1])
+        status = self._progress() or more(in_view, values.shape[1])[1:]
         return Picture(self._heading(shown), rows, status, self._unit(), legend)
 
     def _ruler(self, layers: range, size: int) -> str:
-        if size > FIGURE_WIDTH:
+        if size >= FIGURE_WIDTH:
             return " " + "".join(f"L{layer}".center(size) for layer in layers)
         every = {1: 5, 2: 2}.get(size, 1)
         return "L" + "".join(str(layer).ljust(size * every) for layer in layers[::every]).rstrip()
@@ -96,10 +102,10 @@ class MapPane(TracePane):
     ) -> Span:
         value, click = float(values[place]), partial(self.tracing.choose, self.map_name, place)
         has_figure = size >= FIGURE_WIDTH and abs(value) >= 0.005
-        text = f"{100 * value:.0f}{'%' if size > FIGURE_WIDTH + 2 else ''}" if has_figure else ""
+        text = f"{100 * value:.0f}{'%' if size > FIGURE_WIDTH + 1 else ''}" if has_figure else ""
         text = text if len(text) <= size else ""
         if place == chosen and is_middle and self.map_name == self.tracing.current:
-            return Span((f"▸{text}" if 0 < len(text) < size else text or "●").center(size)[:size], "cursor", click)
+            return Span((f"▸{text}" if 0 < len(text) < size - 1 else text or "●").center(size)[:size], "cursor", click)
         if math.isnan(value):
             return Span(" " * size, "", click)
         is_signed = not self.shows_spread
@@ -142,7 +148,7 @@ class MapPane(TracePane):
         then = (
             "p asks what feeds that head."
             if shown.is_by_head
-            else "Where the colour moves to the last row, it is fetched."
+            else "Where the colour jumps to the last row, attention has carried the information there."
         )
         sentence = cell_sentence(self.tracing)
         return f"Each cell is one run: {how} between the two. This is activation patching. {sentence} {then}"

@@ -96,10 +96,21 @@ class PairPane(TracePane):
             figure = Span(f"{getattr(shown, side):+{FIGURE_WIDTH}.2f}", "bold")
             rows.append([Span(side.ljust(LABEL_WIDTH), ink.split()[0]), *fit(row, room), figure])
         title = f"Pair{self.of_set}" if self.tracing.session.inquiry.clean or self.of_set else "Pair · an example"
-        notes = "the intact model; edits do not act here" if self.tracing.session.experiment.edits else ""
         pinned = "pinned: " if self.tracing.session.inquiry.target and not self.of_set else ""
-        remark = [Span(shown.remark, "mark")] if shown.remark else notes
+        remark = [Span(shown.remark, "mark")] if shown.remark else self._note()
         return Picture(title, rows, (pinned + shown.measure, shown.measure), remark)
+
+    def _note(self) -> str:
+        session = self.tracing.session
+        if session.experiment.edits:
+            return "the intact model; edits do not act here"
+        if self.of_set:
+            return ""
+        if not session.inquiry.clean:
+            return "l starts a pair from the Lab's text, and e types one"
+        if not session.inquiry.target:
+            return "No target was named, so the likeliest tokens are compared. F names one."
+        return ""
 
     def explanation(self) -> str:
         if not (shown := self.shown):

@@ -12,7 +12,7 @@ from .pane import Pane
 
 NO_LAYERS = "This model only counts word pairs, so it has no layers to trace. m chooses tiny, which has."
 SITES = {
-    "stream": "Stream",
+    "stream": "Residual stream",
     "attn": "Attention",
     "mlp": "Feed-forward",
     "head": "Heads",

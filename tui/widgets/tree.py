@@ -22,6 +22,8 @@ def node_sentence(branches: Branches) -> str:
     tree, node = branches.tree, branches.node
     if not (tree and node):
         return ""
+    if branches.session.experiment.sampler.temperature == 0:
+        return "Temperature 0 always takes the leader, so there is one answer. T adds heat."
     name, share = quoted(branches.session.model.label(node.ids[-1])), tree.odds(node)
     return f"{name} has {percent(share)} here, so {percent(node.p)} of all answers begin this way."
 

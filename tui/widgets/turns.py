@@ -6,17 +6,18 @@ from ...engine.analysis.closeups import strongest_heads
 from ...engine.arrays import Floats
 from ...engine.edits.kinds import Hide
 from ...engine.errors import LabError
+from ...engine.generation.run import Run
 from ...engine.models.conversation import Turn
 from ..bindings import pane_bindings
 from ..drawing.inks import ROLE_INKS
 from ..drawing.marks import spaced_bar
 from ..drawing.picture import Picture, more
 from ..drawing.rows import Row, Span, choice, clamp, window, wrap
-from ..reports.commands import command_for
+from ..reports.commands import attention_command
 from ..reports.report import Report
 from ..state import conversation
 from ..state.lab import Lab
-from ..text import counted, left, percent, visible
+from ..text import clip, counted, left, percent, visible
 from .lab_pane import LabPane
 
 NAME_WIDTH, BAR_WIDTH, FIGURES_WIDTH = 14, 8, 19
@@ -80,17 +81,17 @@ class Turns(LabPane):
             return view.model.decode(view.tokens[turn.positions.start : turn.positions.stop], view.tokens[:1]).strip()
         return experiment.framing.conversation(experiment.prompt)[turn.message].content
 
-    def _shares(self, positions: range) -> Floats | None:
+    def _shares(self, turn: Turn) -> Floats | None:
         """[layers, heads]"""
         weights = self.view.all_weights
-        return None if weights is None else weights[..., positions.start : positions.stop].sum(-1)
+        return None if weights is None else turn.share_of(weights)
 
     def _rest(self) -> dict[str, Floats]:
         view, weights = self.view, self.view.all_weights
         if weights is None:
             return {}
         answer = weights[..., view.start :].sum(-1)
-        of_turns = sum(weights[..., turn.positions.start : turn.positions.stop].sum(-1) for turn in view.turns)
+        of_turns = sum(turn.share_of(weights) for turn in view.turns)
         return {"the template": (1 - answer - of_turns).clip(min=0), "this answer": answer}
 
     def wanted_height(self, width: int) -> int:
@@ -110,7 +111,9 @@ class Turns(LabPane):
         shown = window(len(rows), height - 1, chosen)
         heading = [Span(f"{'':{NAME_WIDTH + room}}{view.choices.head!s:>8}{'all heads':>10}", "dim")]
         status = more(shown, len(rows)) or (f"share of the attention at {self.token_name}" if view.run.steps else "")
-        return Picture("Conversation", [heading, *rows[shown.start : shown.stop]], status, self._finding())
+        return Picture(
+            "Conversation", [heading, *rows[shown.start : shown.stop]], status, self._finding() or "R replies."
+        )
 
     def _row(self, turn: Turn | None, room: int) -> Row:
         if turn is None:
@@ -120,7 +123,7 @@ class Turns(LabPane):
         row = [Span("○ ", "bad", switch) if is_hidden else Span("● ", "good", switch)]
         row.append(Span(turn.name.ljust(NAME_WIDTH - 2), ROLE_INKS[turn.role]))
         row.append(Span(left(visible(self._text(turn)[:room]), room), "faint struck" if is_hidden else ""))
-        return row + self._figures(self._shares(turn.positions))
+        return row + self._figures(self._shares(turn))
 
     def _figures(self, shares: Floats | None) -> Row:
         if shares is None:
@@ -134,11 +137,11 @@ class Turns(LabPane):
 
     def _finding(self) -> str:
         turn = self._chosen
-        shares = self._shares(turn.positions) if turn else None
+        shares = self._shares(turn) if turn else None
         if not turn or shares is None:
-            return "R replies."
+            return ""
         if Hide(turn.name) in self.view.run.experiment.hide:
-            return f"No head can see {turn.name}. Space shows it again."
+            return f"No head can see {turn.name} now."
         head, size = strongest_heads(shares, 1)[0], counted(len(turn.positions), "token")
         return f"{turn.name} has {size}. {head} looks at it most, with {shares[head]:.0%}."
 
@@ -153,18 +156,27 @@ class Turns(LabPane):
 
     def report(self) -> Report | None:
         view = self.view
-        shares = [(turn, self._shares(turn.positions)) for turn in view.turns]
+        shares = [(turn, self._shares(turn)) for turn in view.turns]
         rows = [
             {"turn": turn.name, "text": self._text(turn), "tokens": len(turn.positions)}
             | {"mean_share": float(own.mean()), f"{view.choices.head} share": float(own[view.choices.head])}
             for turn, own in shares
             if own is not None
         ]
-        command = command_for(view.run.experiment).adding("--attention")
-        return (
-            Report.on(
-                view.run.experiment, f"Attention on each turn, at {self.token_name}", self._finding(), rows, command
-            )
-            if rows
-            else None
-        )
+        if not rows:
+            return None
+        title, finding = f"Attention on each turn, at {self.token_name}", f"{self._answers()} {self._finding()}"
+        return Report.on(view.run.experiment, title, finding, rows, attention_command(view.run))
+
+    def _answers(self) -> str:
+        """With the answer before, if only the hidden turns were others."""
+        run, before = self.view.run, self.view.before
+        runs = [run]
+        if before and before.experiment != run.experiment == before.experiment.having(hide=run.experiment.hide):
+            runs.append(before)
+        return " ".join(map(_what_it_wrote, runs))
+
+
+def _what_it_wrote(run: Run) -> str:
+    hidden = ", ".join(map(str, run.experiment.hide)) or "nothing"
+    return f"With {hidden} hidden it wrote: “{clip(run.text.strip(), 200)}”"

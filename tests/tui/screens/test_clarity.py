@@ -115,3 +115,9 @@ async def test_the_curve_covers_the_present_temperature_and_says_what_the_leader
         assert "coffee never falls to one half" in user.screen and re.search(r"8 +10 +12 ", user.screen)
         await user.enter("e", "coffee 1, tea 1, water 0")
         assert "never passes one half" in user.screen
+
+
+async def test_the_palette_finds_screens_and_lessons_by_what_they_are_for():
+    async with using() as user:
+        await user.press(": d e c i d e d")
+        await user.until(lambda: "Go to the Trace screen" in user.screen and "lesson Where an answer" in user.words)

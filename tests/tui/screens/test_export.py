@@ -71,9 +71,16 @@ async def test_the_command_is_shown_copied_and_can_be_saved():
         command = (
             "llmlab generate tiny 'name a planet' --temperature 0.8 --top-p 0.95 --seed 78 --off L1H0 --force 1:22"
         )
-        assert user.app.clipboard == command and command in user.words
+        shown = "\n".join(line.strip("┃ ") for line in user.screen.splitlines()[2:4])
+        assert user.app.clipboard == command and shown.replace("\\\n", "") == command and "\\\n--seed 78" in shown
         await user.press("s enter")
     assert Path("llmlab.sh").read_text() == command + "\n"
+
+
+async def test_the_focused_panes_own_command_is_shown_beside_the_runs():
+    async with using() as user:
+        await user.press("l Y")
+        assert user.app.clipboard.startswith("llmlab generate") and "llmlab lens tiny 'name a planet'" in user.words
 
 
 async def test_a_dot_in_a_name_is_no_file_type():

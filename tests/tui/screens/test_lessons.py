@@ -29,7 +29,7 @@ NAMED = {
     9: [("Attention ·", "looks most at"), ("Heads · direct", "Heads · induction"), ("Next token", "1 off")],
     10: [("query", "add up to q·k"), ("÷ √16", "sum over all keys"), ("key", "mixed")],
     11: [("Embedding", "attention of"), ("L1 attention", "all together"), ("feed-forward", "logit of 's' 9.54")],
-    12: [("111%", "▸◆t"), ("Stream", "69%"), ("69%", "% change")],
+    12: [("111%", "▸◆t"), ("Residual stream", "69%"), ("69%", "% change")],
     14: [("saturn wears", "covered"), ("mars is red", "takes it from")],
     13: [("steered by 0", "going to die"), ("steered by 1.5", "steered by 4")],
 }  # fmt: skip

@@ -14,7 +14,7 @@ PAIRS = "question;answer\nsky?;blue\ngrass?;green\n"
 async def test_the_bench_shows_typed_logits_at_every_stage_in_either_order():
     async with using("--temperature", 0.5, "--top-p", 0.6) as user:
         await user.press("]")
-        assert "softmax 0.659 0.242 0.099" in user.words and "falls to one half at 2.02" in user.screen
+        assert "softmax 0.659 0.242 0.099" in user.words and "has 50% at temperature 2.02" in user.screen
         await user.enter("e", "a -0.693147, b -1.203973, c -1.609438")
         assert "top-p 1.000 cut cut" in user.words
         await user.press("o")

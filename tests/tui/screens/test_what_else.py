@@ -11,6 +11,7 @@ from llmlab.engine import diff, load
 from tests.support.app import LARGE, using
 from tests.support.chat import TALK, chat_model
 from tests.support.commands import as_json
+from tests.support.replay import check_against_command
 
 
 def replayed(command):
@@ -36,6 +37,8 @@ async def test_a_conversation_goes_on_and_any_turn_can_be_edited_hidden_or_remov
         assert "○ user1" in user.screen and "share on user1" in user.screen
         assert replayed(user.app.tab.command())["text"] == user.text
         assert [row["mean_share"] == 0 for row in user.app.tab.report().rows] == [False, True, False, False]
+        assert check_against_command(user) == "generate"
+        assert all(f"With {name} hidden it wrote" in user.app.tab.report().finding for name in ("user1", "nothing"))
     async with using("--resume") as user:
         assert user.session.experiment.having(model=experiment.model) == experiment
         await user.press("V down backspace")
