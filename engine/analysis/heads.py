@@ -23,7 +23,7 @@ def ablation_effects(
     def measure(streams: Floats) -> Floats:
         return target.measure(unembed(model.net, streams[:, -1]))
 
-    return sweep(model, context, measure, by_mean)
+    return sweep(model, context, measure, by_mean, last_only=True)
 
 
 def pattern_scores(model: TransformerModel) -> Work[dict[str, Floats]]:

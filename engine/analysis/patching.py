@@ -74,7 +74,8 @@ class Patching:
         if self.kind in POSITION_KINDS:
             patched = np.full((len(self.net.layers), len(pair.clean)), np.nan)
             patched[:, : pair.first_difference] = base.measure
-            groups = [self._of_position(source, column, *link) for column, link in links.items()]
+            patched[:, list(links)] = base.measure
+            groups = [self._of_position(base, source, column, *link) for column, link in links.items()]
         else:
             patched = np.full((len(self.net.layers), self.net.config.heads), base.measure)
             groups = self._of_heads(base, source, list(links.values())) if links else []
@@ -84,13 +85,14 @@ class Patching:
         for progress, has_news in self._filling(patched, base, groups):
             yield progress, Measures(clean.measure, corrupt.measure, patched.copy()) if has_news else None
 
-    def _of_position(self, source: _Recorded, column: int, here: int, there: int) -> _Cells:
-        changes = [
-            Change((layer, self.kind), (), range(here, here + 1), values[there : there + 1])
+    def _of_position(self, base: _Recorded, source: _Recorded, column: int, here: int, there: int) -> _Cells:
+        """A value that both runs share, such as the embedding of a token in common, needs no run."""
+        variants = [
+            Variant(layer, [Change((layer, self.kind), (), range(here, here + 1), values[there : there + 1])])
             for layer, values in enumerate(source.values)
+            if not np.array_equal(values[there], base.values[layer][here])
         ]
-        variants = [Variant(layer, [change]) for layer, change in enumerate(changes)]
-        return _Cells(here, [(layer, column) for layer in range(len(changes))], variants)
+        return _Cells(here, [(variant.layer, column) for variant in variants], variants)
 
     def _of_heads(self, base: _Recorded, source: _Recorded, links: list[tuple[int, int]]) -> list[_Cells]:
         """The linked positions are the last ones of both prompts. Heads that share a key or a value share a cell."""
@@ -121,7 +123,10 @@ class Patching:
             shared = base.shared._replace(start=cells.start)
             for batch in shared.batches(len(cells.variants)):
                 variants, own = cells.variants[batch], cost(cells.start, cells.variants[batch])
-                work = self._along_paths(shared, base, variants) if self.receivers else running(shared, variants)
+                if self.receivers:
+                    work = self._along_paths(shared, base, variants)
+                else:
+                    work = running(shared, variants, last_only=True)
                 streams = yield from reporting(work, progress(done, own))
                 for place, measure in zip(cells.places[batch], self.target.read(self.net, streams[:, -1]), strict=True):
                     patched[place] = measure
@@ -152,4 +157,4 @@ class Patching:
 
         lowest = min(site.layer for site in receivers)
         variants = [Variant(lowest, [replacing(site, row) for site in receivers]) for row in range(len(senders))]
-        return (yield from part_of(running(shared, variants), 1, 2))
+        return (yield from part_of(running(shared, variants, last_only=True), 1, 2))

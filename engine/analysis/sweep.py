@@ -34,9 +34,14 @@ def sweep_products(model: TransformerModel, tokens: int) -> float:
 
 
 def sweep(
-    model: TransformerModel, context: Context, measure: Callable[[Floats], Floats], by_mean: bool = False
+    model: TransformerModel,
+    context: Context,
+    measure: Callable[[Floats], Floats],
+    by_mean: bool = False,
+    last_only: bool = False,
 ) -> Generator[Sweep, None, Sweep]:
     """Yields the results so far, often. `measure` takes final streams [B, T, W] to one number each.
+    If it reads the last position alone, `last_only` saves the work on the others.
 
     The context's edits act throughout. The layers under a head are the same as with it, and run once.
     The top layers come first, since they cost least.
@@ -64,7 +69,9 @@ def sweep(
             off = yield from reporting(model.preparer.switching_off(site_of(head), by_mean), so_far)
             variants.append(Variant(head.layer, [off]))
         ablated = result.ablated.copy()
-        ablated.flat[batch] = measure((yield from reporting(running(shared, variants, edits), so_far)))
+        ablated.flat[batch] = measure(
+            (yield from reporting(running(shared, variants, edits, last_only=last_only), so_far))
+        )
         result = Sweep(result.baseline, ablated)
         yield result
     return result

@@ -15,8 +15,8 @@ from .weights import Layer, Transformer
 QUERY_CHUNK = 48  # queries at a time, so that a long text never needs all of its T × S weights at once
 
 
-def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, at: At) -> Floats:
-    """What this layer's heads add to the stream. x is [B, T, W], normalised."""
+def queries_keys_values(net: Transformer, layer: Layer, x: Floats, start: int, at: At) -> tuple[Floats, Floats, Floats]:
+    """x is [B, T, W], normalised."""
     ops, config, kind = net.ops, net.config, net.config.kind(layer.index)
     texts, count, _ = x.shape
     by_head = (texts, count, -1, config.head_size)
@@ -30,12 +30,19 @@ def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int
     if kind.rotary:
         cos, sin = rotary_angles(kind.rotary, config.rotary_scale, start, count)
         q, k = ops.rotate(q, cos, sin), ops.rotate(k, cos, sin)
+    return q, k, v
 
-    mask = at("mask", causal_mask(start, count, kind.window))  # [B, T, S], or [1, T, S] if all texts have the same
+
+def attend(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, at: At) -> Floats:
+    """What this layer's heads add to the stream. x is [B, T, W], normalised."""
+    texts, count, _ = x.shape
+    q, k, v = queries_keys_values(net, layer, x, start, at)
+    window = net.config.kind(layer.index).window
+    mask = at("mask", causal_mask(start, count, window))  # [B, T, S], or [1, T, S] if all texts have the same
     heads = np.empty(q.shape, np.float32)  # [B, T, H, D]
     for own, stored in cache.store(layer.index, start, q, k, v):
         heads[own] = attend_in_chunks(net, layer, stored, mask if len(mask) == 1 else mask[own])
-    return ops.project(at("head", heads).reshape(texts, count, -1), layer.out)
+    return net.ops.project(at("head", heads).reshape(texts, count, -1), layer.out)
 
 
 def attend_in_chunks(net: Transformer, layer: Layer, stored: Stored, mask: Flags) -> Floats:

@@ -21,11 +21,8 @@ class KVCache:
         self.room = room  # the positions that are expected. Past them it grows
         self.layers: dict[int, Stored] = {}
 
-    def store(self, layer: int, start: int, q: Floats, k: Floats, v: Floats) -> Iterator[tuple[slice, Stored]]:
-        """Put in [B, T, heads, D] from the position `start`. Gives these queries, and all keys and values.
-
-        They come with the texts that they belong to: here all at once, and in `Forks` one text at a time.
-        """
+    def put(self, layer: int, start: int, q: Floats, k: Floats, v: Floats) -> Stored:
+        """Put in [B, T, heads, D] from the position `start`. Gives these queries, and all keys and values."""
         end = start + q.shape[1]
         if layer not in self.layers or self.layers[layer].values.shape[2] < end:
             self.grow(layer, start, q.shape, k.shape[2])
@@ -33,7 +30,11 @@ class KVCache:
         queries[:, :, start:end] = q.swapaxes(1, 2)
         keys[..., start:end] = k.transpose(0, 2, 3, 1)
         values[:, :, start:end] = v.swapaxes(1, 2)
-        yield slice(None), Stored(queries[:, :, start:end], keys, values)
+        return Stored(queries[:, :, start:end], keys, values)
+
+    def store(self, layer: int, start: int, q: Floats, k: Floats, v: Floats) -> Iterator[tuple[slice, Stored]]:
+        """As `put`, with the texts that the result is for: here all at once, and in `Forks` one at a time."""
+        yield slice(None), self.put(layer, start, q, k, v)
 
     def select(self, texts: Sequence[int]) -> None:
         """Go on with these texts of the batch. One that is named twice is copied."""

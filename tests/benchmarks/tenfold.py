@@ -73,10 +73,11 @@ COMMANDS = {
 SCREENS = {
     "Lab, the prompt scored": ("\x1b[D", "perplexity"),
     "Lab, a head off": ("1", "KL"),
-    "Lab, the matrix": ("v", "gives"),
-    "Sampler, the Lab's step": ("]l", "one half"),
-    "Inside": ("I", "push on"),
-    "Branches": ("[[", "floor"),
+    "Lab, the matrix": ("v", "Rows sum"),
+    "Sampler, the Lab's step": ("]l", "the Lab's step"),
+    "Inside": ("I", "pushes"),
+    "Trace, the last word changed": ("[[[l\x7fx\r", "13 of 9"),
+    "Branches": ("[[", "depth"),
 }
 
 
@@ -86,7 +87,7 @@ def screen(words, keys, done):
         terminal.rest()
         start = time.perf_counter()
         terminal.send(keys)
-        terminal.expect(done, seconds=60)
+        terminal.expect(done, seconds=30)
         return f"{time.perf_counter() - start:.2f} s"
 
 
