@@ -160,7 +160,7 @@ class Stream(LabPane):
             self._colouring, ("same", f"KL {self._largest_kl:.2g}")
         )
         scale = [Span(words[0]), Span("→", doubt(0.4)), Span(words[1], doubt(0.9))]
-        return [*scale, Span(" · ", "dim"), *target] if target else scale, scale
+        return [*scale, Span(" "), *target] if target else scale, scale
 
     # Words
 

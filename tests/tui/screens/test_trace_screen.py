@@ -99,11 +99,11 @@ async def test_a_set_shows_its_mean_its_spread_and_each_prompt_and_exports_them(
 
 
 async def test_the_map_fills_in_and_can_be_stopped(monkeypatch):
-    def slowly(*args):
+    def slowly(*args, **options):
         while not released and len(calls) > 2:
             yield 0.0
         calls.append(args)
-        return (yield from variants.running(*args))
+        return (yield from variants.running(*args, **options))
 
     calls, released = [], False
     monkeypatch.setattr(patching, "running", slowly)
