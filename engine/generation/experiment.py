@@ -125,6 +125,8 @@ class Experiment:
 
     def within(self, length: int) -> "Experiment":
         """Without the edits that begin to act only after so many tokens."""
+        if not self.edits.out_of_reach(length, wholly=False):
+            return self
         alone = {edit: self.with_edits([edit]).edits for edit in self.edit_list}
         return self.with_edits([edit for edit in alone if not alone[edit].out_of_reach(length, wholly=False)])
 
