@@ -1,5 +1,6 @@
 """Long computations are generators. Between two yields the caller may show progress, or walk away."""
 
+import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, wait
 from contextlib import closing
@@ -80,3 +81,19 @@ def finish(work: Generator[Progress, None, Result], on_progress: Callable[[Progr
             except StopIteration as done:
                 result: Result = done.value
                 return result
+
+
+class TimeLeft:
+    """An estimate from the pace so far. It is counted from the first progress, since setting up says little of it."""
+
+    def __init__(self) -> None:
+        self._first: tuple[float, float] | None = None  # a time, and the progress then
+
+    def seconds(self, progress: float, after: float) -> float | None:
+        """None until the work has been watched for `after` seconds."""
+        if not progress:
+            return None
+        self._first = self._first or (time.monotonic(), progress)
+        spent = time.monotonic() - self._first[0]
+        gained = progress - self._first[1]
+        return spent * (1 - progress) / gained if spent > after and gained > 0 else None

@@ -7,12 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, entropy
-from ..models.model import Focus
-
-
-def share(rows: Floats, focus: Focus) -> Floats:
-    total: Floats = rows[..., focus.start : focus.stop].sum(-1)
-    return total
+from ..models.focus import Focus, share
 
 
 def counted(rows: Floats, focus: Focus) -> Floats:

@@ -9,13 +9,13 @@ from ..arrays import Floats, softmax
 from ..errors import LabError
 from ..generation.draft import Draft
 from ..generation.run import Run, Step
-from ..models.model import Focus, Model
+from ..models.focus import Focus, share
+from ..models.model import Model
 from ..models.prediction import Context, shared_length
 from ..models.transformer_model import TransformerModel
 from ..sampling.chain import sample
 from ..transformer.config import Head
 from ..work import Work
-from .attention import share
 from .inside import LensRow, direct_effects, logit_lens, look_inside
 from .scoring import divergence
 from .targets import Target

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Tokens
 from ..edits.hooks import Change, Place, Recorder, hook_from
-from ..transformer.passes import feeding
+from ..transformer.passes import prefilling
 from ..transformer.sites import POSITION_KINDS, Site, Values, chained
 from ..transformer.weights import Transformer
 from ..work import Work, part_of, reporting
@@ -41,7 +41,7 @@ def _recording(net: Transformer, tokens: Tokens, noise: Change | None, kind: str
     layers = range(len(net.layers))
     recorder = Recorder([(layer, each) for layer in layers for each in (kind, "stream")])
     hook = chained(hook_from([noise] if noise else []), recorder)
-    cache, final = yield from feeding(net, tokens, hook)
+    cache, final = yield from prefilling(net, tokens, hook)
     shared = SharedRun(net, [recorder[layer, "stream"] for layer in layers], cache)
     return _Recorded(shared, [recorder[layer, kind] for layer in layers], float(target.read(net, final[-1:])[0]))
 

@@ -26,7 +26,7 @@ NEIGHBOURS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Component:
     name: str  # "embedding", "L0.attn", "L0.mlp", or "L1.stream" for what an edit changed there
     added: Floats  # [W]
     stream: Floats  # [W], once it has been added
@@ -49,7 +49,7 @@ class TokenPath:
     position_embedding: Floats | None  # None where positions are rotary
     embedding: Floats  # the stream as it enters layer 0
     neighbours: Tops  # by the cosine of their embeddings
-    parts: list[Part]
+    parts: list[Component]
     bias: float  # the push of the final norm's bias, which no text changes
     mean_logit: float
     logits: Floats  # [V]
@@ -60,7 +60,7 @@ class TokenPath:
     def logit(self) -> float:
         return float(self.logits[self.target])
 
-    def part(self, name: str) -> Part:
+    def part(self, name: str) -> Component:
         return next(part for part in self.parts if part.name == name)
 
     def pushes_of(self, written: Floats) -> Floats:
@@ -150,7 +150,7 @@ def token_path(model: TransformerModel, context: Context, target: int) -> Work[T
     for step, push, logits in zip(steps, pushes, lens_logits, strict=True):
         p = softmax(logits)
         parts.append(
-            Part(*step, push=float(push[target]), pushes=_tops(push), says=_tops(p), p_target=float(p[target]))
+            Component(*step, push=float(push[target]), pushes=_tops(push), says=_tops(p), p_target=float(p[target]))
         )
     return TokenPath(
         model,

@@ -4,7 +4,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from ..arrays import Floats, Tokens
-from ..transformer.passes import feeding
+from ..transformer.passes import prefilling
 from ..transformer.sites import Site
 from ..transformer.weights import Transformer
 from ..work import Work
@@ -66,7 +66,7 @@ class Preparer:
         found = {place: self._recorded[tokens, place] for place in places if (tokens, place) in self._recorded}
         if missing := places - found.keys():
             recorder = Recorder(missing)
-            yield from feeding(self._net, tokens, recorder)
+            yield from prefilling(self._net, tokens, recorder)
             for place in missing:
                 found[place] = recorder[place]
                 if found[place].nbytes <= RECORDED_BYTES:
@@ -77,6 +77,6 @@ class Preparer:
         if not self._means:
             places = [(layer.index, kind) for layer in self._net.layers for kind in KINDS]
             sums = Recorder(places, lambda values: values.sum(0, dtype=float, keepdims=True))
-            yield from feeding(self._net, self._reference, sums)
+            yield from prefilling(self._net, self._reference, sums)
             self._means = {place: (sums[place].sum(0) / len(self._reference)).astype(np.float32) for place in places}
         return self._means

@@ -25,7 +25,7 @@ DEEPER_FLOOR = 0.1  # of the floor, under a node that is deepened
 
 def usual_depth(model: Model) -> int:
     """A character model's whole answer, and otherwise a phrase."""
-    return min(model.usual_tokens, int(DEPTH.high)) if model.unit == "character" else 12
+    return min(model.usual_tokens, int(DEPTH.high)) if model.writes_characters else 12
 
 
 def _refuse_zero(floor: float) -> None:

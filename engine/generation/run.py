@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..arrays import Floats, Tokens, entropy
+from ..models.focus import share
 from ..models.model import Model
 from ..models.prediction import Context, Prediction
 from ..models.transformer_model import TransformerModel
@@ -136,7 +137,7 @@ class Step:
         """In a conversation, each turn's share is the mean over all heads."""
         data: dict[str, Any] = {"attention": self.rows_of(heads)}
         if (turns := self.draft.experiment.encoded.turns) and (weights := self.attention) is not None:
-            data["turn_shares"] = {turn.name: float(turn.share_of(weights).mean()) for turn in turns}
+            data["turn_shares"] = {turn.name: float(share(weights, turn.focus).mean()) for turn in turns}
         return data
 
     def rows_of(self, heads: Sequence[Head]) -> dict[str, list[float]]:

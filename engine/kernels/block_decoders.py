@@ -1,4 +1,4 @@
-"""From a quantised block to its weights, sixteen at a time. `transformer/blocks.py` has the same in NumPy.
+"""From a quantised block to its weights, sixteen at a time. `transformer/quantised.py` has the same in NumPy.
 
 A decoder writes LLVM's instructions. Wherever it fuses a product and a sum, the product is exact, so the bits agree.
 """

@@ -59,14 +59,8 @@ def _part_in_tiles(block_type: int, x: Any, w: Any, order: Any, y: Any, first: i
     for start in range(0, width, STRETCH):
         stop, origin, place = min(start + STRETCH, width), widened - 4 * start, aside
         for n in range(first, first + PART_ROWS):
-            _widen(
-                block_type,
-                row_of(w, order, n),
-                row_of(w, order, n + PART_ROWS),
-                start,
-                stop,
-                origin + (n - first) * row_bytes,
-            )
+            target = origin + (n - first) * row_bytes
+            _widen(block_type, row_of(w, order, n), row_of(w, order, n + PART_ROWS), start, stop, target)
         for m in range(0, len(x), TILE_ROWS):
             x_rows = tile_of_rows(x, m, len(x) - 1)
             for n in range(first, min(first + PART_ROWS, len(order)), TILE_VECTORS):

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from ..transformer.blocks import BLOCK_TYPES, BlockType
+from ..transformer.quantised import BLOCK_TYPES, BlockType
 from .block_decoders import BLOCK_DECODERS, Block
 from .compiling import intrinsic
 from .vectors import CACHE_LINE, FLOAT, FLOATS, INT32, INT64, LANES, call, constants, fetch, pointer, read, vectors

@@ -11,10 +11,10 @@ import numpy as np
 from numba import extending, types
 from numba.core import event
 
-from ..transformer import blocks
+from ..transformer import quantised
 
 Compiled = Callable[..., Any]
-_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(blocks.__file__)]
+_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(quantised.__file__)]
 _SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in _FILES))
 
 

@@ -20,7 +20,7 @@ from .row_sums import BAND, multiply_columns
 from .team import team
 
 NO_BIAS = np.zeros(0, float32)
-_kernel = cache(kernel)
+cached_kernel = cache(kernel)  # a second model compiles or loads nothing again
 
 
 def _given(axes: int) -> Any:
@@ -32,11 +32,11 @@ def _result(axes: int) -> Any:
 
 
 def _by_rows(stored: np.dtype[Any]) -> Compiled:
-    return _kernel(multiply_rows, BOARD, _given(2), array(stored, 2, "A"), array(np.intp, 1), _result(2))
+    return cached_kernel(multiply_rows, BOARD, _given(2), array(stored, 2, "A"), array(np.intp, 1), _result(2))
 
 
 def _by_columns(stored: np.dtype[Any]) -> Compiled:
-    return _kernel(multiply_columns, BOARD, _given(4), array(stored, 4, "A"), _result(4))
+    return cached_kernel(multiply_columns, BOARD, _given(4), array(stored, 4, "A"), _result(4))
 
 
 class CompiledOperations(Operations):
@@ -48,13 +48,17 @@ class CompiledOperations(Operations):
             self._by_rows = {stored: _by_rows(stored) for stored in stored_types if stored != BLOCKS}
             if BLOCKS in stored_types:
                 rows, order = array(BLOCKS, 2, "A"), array(np.intp, 1)
-                self._by_blocks = _kernel(multiply_blocks, BOARD, types.intp, _given(2), rows, order, _result(2))
-                self._widen = _kernel(widen_blocks, types.intp, rows, _result(2))
+                self._by_blocks = cached_kernel(multiply_blocks, BOARD, types.intp, _given(2), rows, order, _result(2))
+                self._widen = cached_kernel(widen_blocks, types.intp, rows, _result(2))
             self._by_columns = {stored: _by_columns(stored) for stored in (*self._by_rows, FLOAT32)}
-            self._normalise = _kernel(elementwise.normalise, BOARD, vector, vector, vector, flag, number, _result(1))
-            self._softmax = _kernel(elementwise.masked_softmax, BOARD, _given(4), number, array(bool, 3), _result(4))
-            self._rotate = _kernel(elementwise.rotate, _given(4), _given(2), _given(2), _result(4))
-            self._activate = _kernel(elementwise.activate, BOARD, vector, types.int64, _result(1))
+            self._normalise = cached_kernel(
+                elementwise.normalise, BOARD, vector, vector, vector, flag, number, _result(1)
+            )
+            self._softmax = cached_kernel(
+                elementwise.masked_softmax, BOARD, _given(4), number, array(bool, 3), _result(4)
+            )
+            self._rotate = cached_kernel(elementwise.rotate, _given(4), _given(2), _given(2), _result(4))
+            self._activate = cached_kernel(elementwise.activate, BOARD, vector, types.int64, _result(1))
 
     def project(self, x: Floats, linear: Linear) -> Floats:
         rows, stored = ascontiguousarray(x).reshape(-1, linear.inputs), linear.stored

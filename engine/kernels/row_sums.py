@@ -64,7 +64,12 @@ def _multiply(x: Any, w: Any, y: Any, first_column: int, end_column: int) -> Non
     panel, last = _panel_space(), len(x) - 1
     tiled = (len(x) + TILE_ROWS // 2) // TILE_ROWS * TILE_ROWS
     is_streaming = len(x) <= FEW_ROWS and len(w) <= BAND and w.shape[1] > COLUMNS
-    step = STREAMED_ROWS * (1 if len(x) == 1 else 2 if len(x) <= TILE_ROWS else 4) if is_streaming else BAND
+    if not is_streaming:
+        step = BAND
+    elif len(x) == 1:
+        step = STREAMED_ROWS
+    else:
+        step = STREAMED_ROWS * (2 if len(x) <= TILE_ROWS else 4)
     fetch_below = step * w.strides[0] if is_streaming else COLUMNS * w.itemsize
     for top in range(0, len(w), step):
         depth = min(step, len(w) - top)

@@ -62,6 +62,7 @@ class Found(NamedTuple):
     size: int | None  # in bytes
     kind: str | None  # the type of its weights
     refusal: str | None  # why it cannot be opened
+    has_chat_template: bool = False
 
 
 def models_home() -> Path:

@@ -1,5 +1,6 @@
 """Opening a model by its name, and listing the ones at hand."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -112,7 +113,9 @@ def needs_download(address: Address) -> bool:
 
 def _note_on(found: Found) -> str:
     size = "" if found.size is None else f"{found.size / 1e6:,.0f} MB"
-    return " · ".join(filter(None, (size, found.kind, found.refusal and f"cannot be opened. {found.refusal}")))
+    chat = "chats" if found.has_chat_template else ""
+    refusal = f"cannot be opened. {found.refusal}" if found.refusal else ""
+    return " · ".join(filter(None, (size, found.kind, chat, refusal)))
 
 
 def catalog() -> list[Entry]:
@@ -120,22 +123,24 @@ def catalog() -> list[Entry]:
     from .pretrained.gguf.listing import stored_models
     from .pretrained.hub_cache import cached_models
 
-    entries = [Entry(name, "bundled", note, Address(name)) for name, note in BUNDLED.items()]
-    for home, prefix in ((models_home(), ""), (Path(), "./")):
-        for path in sorted(home.glob(f"[!.]*/{CONFIG}")):
-            try:
-                config = read_json(path)
-            except LabError:
-                continue  # some other program's file
-            if config.get("format") == FORMAT:
-                name, address = prefix + path.parent.name, Address(str(path.parent.resolve()))
-                name = name if resolve(name) == address else str(address)  # a folder here hides its bare name
-                entries.append(
-                    Entry(name, "trained", f"width {config.get('width')}, {config.get('steps')} steps", address)
-                )
+    bundled = [Entry(name, "bundled", note, Address(name)) for name, note in BUNDLED.items()]
+    trained = [*_trained_in(models_home(), ""), *_trained_in(Path(), "./")]
     found = sorted([*stored_models(), *cached_models()], key=lambda each: each.refusal is not None)
-    entries += [Entry(each.name, each.source, _note_on(each), Address(each.place), each) for each in found]
+    kept = [Entry(each.name, each.source, _note_on(each), Address(each.place), each) for each in found]
     cached = {each.name for each in found}
-    return entries + [
-        Entry(name, "fetch", note, Address(name)) for name, note in SUGGESTED.items() if name not in cached
-    ]
+    suggested = [Entry(name, "fetch", note, Address(name)) for name, note in SUGGESTED.items() if name not in cached]
+    return bundled + trained + kept + suggested
+
+
+def _trained_in(home: Path, prefix: str) -> Iterator[Entry]:
+    for path in sorted(home.glob(f"[!.]*/{CONFIG}")):
+        try:
+            config = read_json(path)
+        except LabError:
+            continue  # some other program's file
+        if config.get("format") == FORMAT:
+            name = prefix + path.parent.name
+            address = Address(str(path.parent.resolve()))
+            if resolve(name) != address:  # a folder here hides its bare name
+                name = str(address)
+            yield Entry(name, "trained", f"width {config.get('width')}, {config.get('steps')} steps", address)

@@ -6,7 +6,8 @@ from ..arrays import Tokens
 from ..errors import LabError
 from ..transformer.weights import Transformer
 from .corpus import Corpus, tidy_question
-from .model import Focus, Framing, Prompt
+from .focus import Focus
+from .model import Framing, Prompt
 from .transformer_model import TransformerModel
 
 ANSWER_LIMIT = 60
@@ -14,6 +15,7 @@ ANSWER_LIMIT = 60
 
 class CharacterModel(TransformerModel):
     kind, unit = "character transformer", "character"
+    writes_characters = True
     reference_name = "the start of its training text"
 
     def __init__(self, name: str, net: Transformer, corpus: Corpus, checkpoints: tuple[int, ...] = ()) -> None:
@@ -30,16 +32,16 @@ class CharacterModel(TransformerModel):
             self.examples = tuple(dict.fromkeys(filter(None, openings)))[:8] or (corpus.text[:16],)
             self.usual_tokens = self.context
         self.answer_opening = " " if corpus.pairs else ""
-        self.opposites = self.examples[0], self.examples[1] if self.examples[1:] else self.examples[0][:1]
+        self.opposites = self.examples[0], self.examples[1] if len(self.examples) > 1 else self.examples[0][:1]
 
     def encode(self, text: str) -> Tokens:
         text = unicodedata.normalize("NFC", text)
         strangers = [character for character in dict.fromkeys(text) if character not in self._ids]
         if strangers:
-            named = " ".join(f"'{c}'" for c in strangers[:8]) + (" and more" if strangers[8:] else "")
+            named = " ".join(f"'{c}'" for c in strangers[:8]) + (" and more" if len(strangers) > 8 else "")
             known = "".join(self.alphabet.split())
             hint = f"It knows only: {known}" if len(known) <= 60 else "Its training text has no such character."
-            raise LabError(f"{named} {'are' if strangers[1:] else 'is'} not in {self.name}'s alphabet. {hint}")
+            raise LabError(f"{named} {'are' if len(strangers) > 1 else 'is'} not in {self.name}'s alphabet. {hint}")
         return tuple(self._ids[character] for character in text)
 
     def frame(self, text: str, framing: Framing) -> Prompt:

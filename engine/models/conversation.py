@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..arrays import Floats
 from ..errors import LabError, excerpt
 from ..files import Remark, read_text
 from ..work import ignore
+from .focus import Focus
 
 ROLES = ("system", "user", "assistant", "tool")
 MAX_MESSAGES = 2_000
@@ -29,10 +29,9 @@ class Turn(NamedTuple):
     positions: range
     message: int | None  # its index. None for a system message that the template brings
 
-    def share_of(self, attention: Floats) -> Floats:
-        """[..., S] gives [...]."""
-        share: Floats = attention[..., self.positions.start : self.positions.stop].sum(-1)
-        return share
+    @property
+    def focus(self) -> Focus:
+        return Focus(self.name, self.positions.start, self.positions.stop, skips_first=True)
 
 
 def turn_names(roles: Iterable[str]) -> list[str]:
@@ -111,8 +110,12 @@ def read_messages(path: Path, on_guess: Remark = ignore, encoding: str | None = 
 
 def parse_switches(given: Any) -> Switches:
     """From a mapping, or from words such as "enable_thinking=false". A value is JSON if it can be."""
+    if isinstance(given, Mapping):
+        given = given.items()
+    elif isinstance(given, str):
+        given = given.split(",")
     pairs = {}
-    for each in given.items() if isinstance(given, Mapping) else given.split(",") if isinstance(given, str) else given:
+    for each in given:
         if isinstance(each, str) and each.strip():
             name, equals, text = (part.strip() for part in each.partition("="))
             if not equals:

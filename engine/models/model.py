@@ -10,22 +10,13 @@ from ..errors import LabError
 from ..transformer.config import Head
 from ..work import Work
 from .conversation import Message, Switches, Turn
+from .focus import Focus
 from .prediction import Context, Prediction
 
 if TYPE_CHECKING:
     from .addresses import Address
 
 MAX_PROMPT_CHARACTERS = 200_000
-
-
-@dataclass(frozen=True)
-class Focus:
-    """The positions whose share of the attention is measured."""
-
-    name: str
-    start: int
-    stop: int
-    skips_first: bool = False  # the first token counts for no measure
 
 
 @dataclass(frozen=True)
@@ -40,7 +31,7 @@ class Prompt:
     @classmethod
     def plain(cls, ids: Tokens, remark: str = "", turns: tuple[Turn, ...] = ()) -> "Prompt":
         without_first = Focus("the prompt after its first token", 1, len(ids), skips_first=True)
-        of_turns = (Focus(turn.name, turn.positions.start, turn.positions.stop, skips_first=True) for turn in turns)
+        of_turns = (turn.focus for turn in turns)
         return cls(ids, (Focus("the prompt", 0, len(ids)), without_first, *of_turns), remark, turns)
 
 
@@ -68,7 +59,9 @@ class Model(ABC):
     fingerprint = ""  # changes when its files do
     remarks: tuple[str, ...] = ()  # for the user, on how it was read
     kind: str
-    unit: str  # what one token is: "character", "word" or "token"
+    unit: str  # what to call one token: "character", "word" or "token"
+    writes_characters = False  # each token is one character
+    is_pretrained = False  # it was trained elsewhere, and has a tokenizer
     vocabulary: int
     context: int
     parameters: int

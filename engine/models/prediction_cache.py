@@ -41,7 +41,9 @@ class CachedText:
             check_room(self.net.config, room - self.cache.room)
             self.cache.room = room
         self.tokens = tokens[:start]  # so that an interrupted pass leaves nothing half true
-        new = tokens[start:] if len(tokens) - start == 1 else tokens[start : start + pass_length(self.net.config)]
+        new = tokens[start:]
+        if len(new) > 1:
+            new = new[: pass_length(self.net.config)]
         self.streams[start:] = forward(self.net, np.array([new]), self.cache, start, self.hook)[0]
         self.tokens += new
 
@@ -78,9 +80,8 @@ class PredictionCache:
         text = yield from self.reading(Context(tokens, context.edits))
         streams = np.array(text.streams[len(context.tokens) - 1 : len(tokens)])
         predictions = []
-        for end, (stream, row) in enumerate(
-            zip(streams, unembed(self._net, streams), strict=True), len(context.tokens)
-        ):
+        ends = range(len(context.tokens), len(tokens) + 1)
+        for end, stream, row in zip(ends, streams, unembed(self._net, streams), strict=True):
             logits = row.copy()
             predictions.append(Prediction(partial(unembed, self._net, stream), logits))
             size = logits.nbytes + stream.nbytes + 8 * end + 1000

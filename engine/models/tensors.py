@@ -14,8 +14,8 @@ from safetensors import SafetensorError, safe_open
 from ..arrays import Floats
 from ..errors import LabError
 from ..files import explaining
-from ..transformer.blocks import BLOCK_TYPES, BlockType
 from ..transformer.linear import BFLOAT16, BLOCKS, FLOAT16, FLOAT32, widen
+from ..transformer.quantised import BLOCK_TYPES, BlockType
 from ..transformer.weights import Shape
 
 STORED_AS: dict[str, np.dtype[Any]] = {"F32": FLOAT32, "F16": FLOAT16, "BF16": BFLOAT16, "F64": np.dtype(np.float64)}
@@ -54,7 +54,9 @@ class Tensor:
 
     @property
     def mapped_type(self) -> np.dtype[Any]:
-        return BLOCKS if self.blocks else FLOAT32 if self.kind == "F64" else STORED_AS[self.kind]
+        if self.blocks:
+            return BLOCKS
+        return FLOAT32 if self.kind == "F64" else STORED_AS[self.kind]
 
     def mapped(self) -> NDArray[Any]:
         """As it is stored, for a `Linear`. Only float64, which no kernel takes, is copied."""

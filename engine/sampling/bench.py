@@ -30,6 +30,23 @@ def parse_scores(text: str, are_probabilities: bool = False) -> Labelled:
     are_probabilities = are_probabilities or bool(is_named or percentages)
     if re.search(r"\d,\d", text) and re.search(r";|,\s|\d\s+[^\s,]+\s+-?\d", text):
         raise LabError(f"{excerpt(text)} mixes its separators. Write decimals with a point: 2.5, 1, 0.1")
+    labels, values = _labels_and_values(text)
+    if percentages not in (0, len(values)):
+        raise LabError("Some numbers are percentages and some are not. Give each a % sign, or none.")
+    array = np.array(values)
+    if len(array) > MAX_SCORES or (np.abs(array[np.isfinite(array)]) > LARGEST).any():
+        raise LabError(f"The limits are {MAX_SCORES:,} numbers, each from {-LARGEST:g} to {LARGEST:g}.")
+    if are_probabilities:
+        if not (np.isfinite(array).all() and array.min() >= 0 and array.max() > 0):
+            raise LabError("Probabilities must be finite and not negative, and at least one must be above 0.")
+        with np.errstate(divide="ignore"):
+            array = np.log(array / 100 if percentages else array)
+    check_logits(array)
+    return Labelled(tuple(labels), array)
+
+
+def _labels_and_values(text: str) -> tuple[list[str], list[float]]:
+    """The words before a number are its label."""
     labels: list[str] = []
     values: list[float] = []
     for item in re.split(r"[,;\n]", text.replace("−", "-").strip(" \n[](),;")):
@@ -47,18 +64,7 @@ def parse_scores(text: str, are_probabilities: bool = False) -> Labelled:
                 label = []
         if label:
             raise LabError(f"{excerpt(' '.join(label))} has no number. Write: coffee 2, tea 1, water 0.1")
-    if percentages not in (0, len(values)):
-        raise LabError("Some numbers are percentages and some are not. Give each a % sign, or none.")
-    array = np.array(values)
-    if len(array) > MAX_SCORES or (np.abs(array[np.isfinite(array)]) > LARGEST).any():
-        raise LabError(f"The limits are {MAX_SCORES:,} numbers, each from {-LARGEST:g} to {LARGEST:g}.")
-    if are_probabilities:
-        if not (np.isfinite(array).all() and array.min() >= 0 and array.max() > 0):
-            raise LabError("Probabilities must be finite and not negative, and at least one must be above 0.")
-        with np.errstate(divide="ignore"):
-            array = np.log(array / 100 if percentages else array)
-    check_logits(array)
-    return Labelled(tuple(labels), array)
+    return labels, values
 
 
 def _number(word: str) -> float | None:

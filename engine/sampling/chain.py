@@ -41,34 +41,34 @@ class SamplingState:
         return tokens[-sampler.penalty_window :]
 
 
-def penalties(s: Sampler, state: SamplingState) -> dict[str, Stage]:
+def penalties(sampler: Sampler, state: SamplingState) -> dict[str, Stage]:
     chain: dict[str, Stage] = {}
-    if s.repeat_penalty != 1:
-        chain["repeat"] = lambda x: stages.repeat_penalty(x, state.seen(s), s.repeat_penalty)
-    if s.frequency_penalty:
-        chain["frequency"] = lambda x: stages.count_penalty(x, state.seen(s), s.frequency_penalty, 0)
-    if s.presence_penalty:
-        chain["presence"] = lambda x: stages.count_penalty(x, state.seen(s), 0, s.presence_penalty)
-    if s.dry:
-        chain["DRY"] = lambda x: stages.dry(x, state.seen(s), s.dry, state.breaks_repeat)
+    if sampler.repeat_penalty != 1:
+        chain["repeat"] = lambda x: stages.repeat_penalty(x, state.seen(sampler), sampler.repeat_penalty)
+    if sampler.frequency_penalty:
+        chain["frequency"] = lambda x: stages.count_penalty(x, state.seen(sampler), sampler.frequency_penalty, 0)
+    if sampler.presence_penalty:
+        chain["presence"] = lambda x: stages.count_penalty(x, state.seen(sampler), 0, sampler.presence_penalty)
+    if sampler.dry:
+        chain["DRY"] = lambda x: stages.dry(x, state.seen(sampler), sampler.dry, state.breaks_repeat)
     return chain
 
 
-def active_stages(s: Sampler, state: SamplingState) -> dict[str, Stage]:
+def active_stages(sampler: Sampler, state: SamplingState) -> dict[str, Stage]:
     """The stages whose knobs are not neutral, by name, in the order in which they act."""
     table: dict[str, tuple[bool, Stage]] = {
-        "temperature": (s.temperature != 1, lambda x: stages.temperature(x, s.temperature)),
-        "top-n-sigma": (s.top_n_sigma > 0, lambda x: stages.top_n_sigma(x, s.top_n_sigma)),
-        "top-k": (s.top_k > 0, lambda x: stages.top_k(x, s.top_k)),
-        "top-p": (s.top_p < 1, lambda x: stages.top_p(x, s.top_p)),
-        "min-p": (s.min_p > 0, lambda x: stages.min_p(x, s.min_p)),
-        "typical": (s.typical_p < 1, lambda x: stages.typical(x, s.typical_p)),
-        "XTC": (s.xtc > 0, lambda x: stages.xtc(x) if state.xtc_coin < s.xtc else x),
+        "temperature": (sampler.temperature != 1, lambda x: stages.temperature(x, sampler.temperature)),
+        "top-n-sigma": (sampler.top_n_sigma > 0, lambda x: stages.top_n_sigma(x, sampler.top_n_sigma)),
+        "top-k": (sampler.top_k > 0, lambda x: stages.top_k(x, sampler.top_k)),
+        "top-p": (sampler.top_p < 1, lambda x: stages.top_p(x, sampler.top_p)),
+        "min-p": (sampler.min_p > 0, lambda x: stages.min_p(x, sampler.min_p)),
+        "typical": (sampler.typical_p < 1, lambda x: stages.typical(x, sampler.typical_p)),
+        "XTC": (sampler.xtc > 0, lambda x: stages.xtc(x) if state.xtc_coin < sampler.xtc else x),
     }
-    chain = penalties(s, state)
-    for name in ORDERS[s.order]:
+    chain = penalties(sampler, state)
+    for name in ORDERS[sampler.order]:
         active, stage = table[name]
-        if name == "temperature" and s.temperature == 0:
+        if name == "temperature" and sampler.temperature == 0:
             chain["greedy"] = stages.greedy
         elif active:
             chain[name] = stage
@@ -119,7 +119,8 @@ class SamplerTrace:
 
     @property
     def penalised(self) -> Floats:
-        return self.stages[["model", *self.penalties][-1]]
+        """The logits after the last penalty."""
+        return self.stages[self.penalties[-1]] if self.penalties else self.logits
 
     def penalties_on(self, token: int) -> list[str]:
         """Those that changed this token's logit."""
@@ -133,7 +134,7 @@ class SamplerTrace:
 def check_logits(logits: Floats) -> None:
     largest = logits.max(initial=-np.inf)
     if not np.isfinite(largest):
-        found = "a NaN" if np.isnan(largest) else "+inf" if largest > 0 else "no finite number"
+        found = {np.inf: "+inf", -np.inf: "no finite number"}.get(float(largest), "a NaN")
         raise BadLogitsError(f"The logits hold {found}, so they describe no probabilities.")
 
 
@@ -159,6 +160,7 @@ def many_draws(logits: Floats, sampler: Sampler, state: SamplingState, draws: in
     """Each token's chance, and its count in so many draws. XTC tosses its coin for each."""
     numbers = mulberry32(state.seed, draws)
     acts = mulberry32(state.seed ^ MAX_SEED, draws) < sampler.xtc
-    cut, whole = (sample(logits, sampler.having(xtc=always), state) for always in (sampler.xtc > 0, 0))
+    whole = sample(logits, sampler.having(xtc=0), state)
+    cut = sample(logits, sampler.having(xtc=1), state) if sampler.xtc else whole
     counts = tally(cut.final_logits, numbers[acts]) + tally(whole.final_logits, numbers[~acts])
     return chances(logits, sampler, state), counts

@@ -116,7 +116,10 @@ class Sampler:
         return replace(self, **settings)  # type: ignore[arg-type]
 
     def __str__(self) -> str:
-        named = (f"{KNOBS[f].label} {v:.15g}" if f in KNOBS else str(v) for f, v in self.changes().items())
+        named = [
+            f"{KNOBS[field].label} {value:.15g}" if field in KNOBS else str(value)
+            for field, value in self.changes().items()
+        ]
         return ", ".join(named) or "temperature 1"
 
 
@@ -149,7 +152,7 @@ def parse_sampler(text: str, base: Sampler) -> Sampler:
     """From a preset's name, or from changes to `base` such as "temperature=1.5, top-k 2"."""
     if text.strip() in PRESETS:
         return PRESETS[text.strip()].sampler
-    names = {name.lower().replace("_", "-"): k for k in KNOBS.values() for name in (k.field, k.label)}
+    names = {name.lower().replace("_", "-"): knob for knob in KNOBS.values() for name in (knob.field, knob.label)}
     changes: dict[str, float | str] = {}
     for item in filter(str.strip, text.split(",")):
         name, _, value = " ".join(item.lower().replace("=", " ").split()).partition(" ")

@@ -51,10 +51,12 @@ def working(trace: SamplerTrace, sampler: Sampler, ids: list[int]) -> list[Line]
             lines += [line(stage, f"÷ {sampler.temperature:g}", scores, scores), *softmax_lines(stage, scores)]
             is_normalised = True
         else:
-            lines += [] if is_normalised else softmax_lines("softmax", scores)
+            if not is_normalised:
+                lines += softmax_lines("softmax", scores)
             probabilities, is_normalised = softmax(before), True
             if test := _test_of(stage, sampler, before, ids):
-                lines.append(line(stage, test[0], test[1], before, test[2]))
+                label, figures, limit = test
+                lines.append(line(stage, label, figures, before, limit))
             kept = float(probabilities[after > -np.inf].sum())
             lines.append(line(stage, "kept", probabilities, after, f"sum {kept:.4g}"))
             lines.append(line(stage, "÷ sum", softmax(after), after, is_result=True))

@@ -42,12 +42,13 @@ def ablation(model: CharacterModel) -> Work[Table]:
     results = map(judged, (yield from ask_all(model, [{"off": head or ""} for head in heads])))
     counts, cases = zip(*results, strict=True)
     rows: list[Row] = [{"off": head, **count} for head, count in zip(heads, counts, strict=True)]
-    total, spared = len(model.corpus.replies), best(rows[1:], "correct")
-    spare = number(spared, "correct") >= 0.9 * number(rows[0], "correct") > 0
+    total = len(model.corpus.replies)
+    spared = best(rows[1:], "correct")
+    has_spare = number(spared, "correct") >= 0.9 * number(rows[0], "correct") > 0
     at_best = f"at most {spared['correct']} are (without {spared['off']})" if spared["correct"] else "none is"
     finding = (
         f"With all heads, {rows[0]['correct']} of {total} answers are right. With any one head off, {at_best}: "
-        f"it has {'a' if spare else 'no'} head to spare."
+        f"it has {'a' if has_spare else 'no'} head to spare."
     )
     forms = dict.fromkeys(counts[0], "{}")
     return Table(rows, cases, finding, forms, ("correct", "looped"), total, unnamed="all on")
@@ -72,10 +73,14 @@ def blindfold(model: CharacterModel) -> Work[Table]:
     return Table(rows, cases, finding, {"correct": "{}"}, ("correct",), total, unnamed="never")
 
 
+def _seeds_for(sampler: Sampler) -> tuple[int, ...]:
+    return SEEDS if sampler.temperature else SEEDS[:1]
+
+
 def loop_cure(model: CharacterModel) -> Work[Table]:
     broken = (yield from part_of(ablation(model), 0, 2)).rows[1:]
     head = max(broken, key=lambda row: (number(row, "looped"), number(row, "long_loops")))["off"]
-    trials = [(name, seed) for name, s in CURES.items() for seed in (SEEDS if s.temperature else SEEDS[:1])]
+    trials = [(name, seed) for name, cure in CURES.items() for seed in _seeds_for(cure)]
     settings = [{"off": head, "sampler": CURES[name], "seed": seed} for name, seed in trials]
     results = [judged(answers) for answers in (yield from part_of(ask_all(model, settings), 1, 2))]
     rows: list[Row] = []
@@ -104,10 +109,10 @@ def unseen_questions(model: CharacterModel) -> list[str]:
     """The halves of known questions, crossed over. A bundled model gets questions that were written for it first."""
     known = list(model.corpus.replies)
     written = (ASSETS / "corpora" / "unseen.txt").read_text("utf-8").splitlines() if model.address.is_bundled else []
-    pairs = [
-        (first, second) for shift in range(1, 4) for first, second in zip(known, known[shift:] + known, strict=False)
-    ]
-    crossed = [_halves(first)[0] + _halves(second)[1] for first, second in pairs]
+    crossed = []
+    for shift in (1, 2, 3):
+        for first, second in zip(known, known[shift:] + known, strict=False):
+            crossed.append(_halves(first)[0] + _halves(second)[1])
     usable: list[str] = []
     for question in dict.fromkeys(" ".join(text.split()) for text in written + crossed):
         try:
@@ -135,7 +140,7 @@ def unseen(model: CharacterModel) -> Work[Table]:
     new, known = runs[: len(questions)], runs[len(questions) :]
     replies = set().union(*model.corpus.replies.values())
     rows: list[Row] = [
-        {"question": r.experiment.prompt, "answer": r.text.strip(), "confidence": confidence(r)} for r in new
+        {"question": run.experiment.prompt, "answer": run.text.strip(), "confidence": confidence(run)} for run in new
     ]
     notes = ["the answer to another question" if run.text in replies else "made up" for run in new]
     cases = [[Case(run.experiment, run.text, note)] for run, note in zip(new, notes, strict=True)]

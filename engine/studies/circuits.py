@@ -1,7 +1,5 @@
 """What each head of any transformer is like: whether it copies, and whether it is needed."""
 
-from functools import partial
-
 import numpy as np
 
 from ..analysis.heads import pattern_scores
@@ -30,8 +28,10 @@ def _rows(model: TransformerModel, figures: dict[str, Floats]) -> list[Row]:
 
 def _cases_without(model: TransformerModel, rows: list[Row]) -> list[list[Case]]:
     """These figures come from no answer. Offer example prompts, to be run with the row's head off."""
-    examples = [Experiment(model, p, GREEDY, chat=model.has_chat_template) for p in model.examples[:ANSWERS_SHOWN]]
-    return [[Case(e.having(off=row["head"]), "", f"try with {row['head']} off") for e in examples] for row in rows]
+    prompts = model.examples[:ANSWERS_SHOWN]
+    examples = [Experiment(model, prompt, GREEDY, chat=model.has_chat_template) for prompt in prompts]
+    heads = [row["head"] for row in rows]
+    return [[Case(example.having(off=head), "", f"try with {head} off") for example in examples] for head in heads]
 
 
 def induction(model: TransformerModel) -> Work[Table]:
@@ -48,15 +48,14 @@ def induction(model: TransformerModel) -> Work[Table]:
 
 
 def redundancy(model: TransformerModel) -> Work[Table]:
-    text = model.reference[: model.context if model.unit == "character" else TEXT_LENGTH]
+    text = model.reference[: model.context if model.writes_characters else TEXT_LENGTH]
     following = np.arange(len(text) - 1), np.array(text[1:])
 
     def loss(streams: Floats) -> Floats:
-        return np.array(
-            [-log_softmax(logits)[following].mean() for logits in map(partial(unembed, model.net), streams)]
-        )
+        each_logits = (unembed(model.net, stream) for stream in streams)
+        return np.array([-log_softmax(logits)[following].mean() for logits in each_logits])
 
-    result = yield from reporting(sweep(model, Context(text[:-1]), loss), lambda s: s.progress)
+    result = yield from reporting(sweep(model, Context(text[:-1]), loss), lambda so_far: so_far.progress)
     rows = _rows(model, {"loss_change": result.ablated - result.baseline})
     top, needed = best(rows, "loss_change"), sum(number(row, "loss_change") > NEEDED for row in rows)
     finding = (

@@ -9,4 +9,4 @@ from ..transformer.config import Head
 def each_head_off(base: Experiment, heads: Sequence[Head]) -> list[Experiment]:
     """With all whole heads on, and then without each of these. Other edits stay."""
     others = frozenset(site for site in base.off if not isinstance(site, Head))
-    return [base.having(off=others | off) for off in (set(), *({head} for head in heads))]
+    return [base.having(off=others), *(base.having(off=others | {head}) for head in heads)]

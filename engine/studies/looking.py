@@ -6,10 +6,10 @@ from statistics import fmean
 
 import numpy as np
 
-from ..analysis.attention import share
 from ..arrays import Floats
 from ..generation.batch import Answer
 from ..models.characters import CharacterModel
+from ..models.focus import share
 from ..models.prediction import Context
 from ..work import Work, finish, part_of
 from .answering import ask_all
@@ -20,30 +20,43 @@ WORD = re.compile(r"[^\s.,:;!?]{3,}")
 Figures = dict[str, Floats]  # for each field, one value for each head and step: [heads, steps]
 
 
+def _attention_of(model: CharacterModel, answer: Answer) -> Floats:
+    """[heads, steps, positions]"""
+    prompt = answer.experiment.encoded.ids
+    tokens = prompt + answer.ids[:-1]
+    rows = finish(model.attention(Context(tokens), range(len(prompt) - 1, len(tokens))))
+    return rows.reshape(len(model.heads), len(answer.ids), -1)
+
+
 def _by_head(
     model: CharacterModel, figures_of: Callable[[Answer, Floats], Figures]
 ) -> Work[tuple[list[Row], list[list[Case]]]]:
     """Average each answer's figures over its steps, and then over the answers that have any."""
     (answers,) = yield from part_of(ask_all(model, [{}]), 0, 2)
-    means: list[dict[str, Floats | None]] = []
+    means: list[dict[str, Floats]] = []  # for each answer and field: [heads]
     for index, answer in enumerate(answers):
-        prompt = answer.experiment.encoded.ids
-        tokens = prompt + answer.ids[:-1]
-        rows = finish(model.attention(Context(tokens), range(len(prompt) - 1, len(tokens))))
-        rows = rows.reshape(len(model.heads), len(answer.ids), -1)
-        means.append({field: v.mean(1) if v.size else None for field, v in figures_of(answer, rows).items()})
+        figures = figures_of(answer, _attention_of(model, answer))
+        means.append({field: values.mean(1) for field, values in figures.items() if values.size})
         yield (1 + index / len(answers)) / 2
-    table: list[Row] = []
+
+    fields = list(figures)
+    rows: list[Row] = []
     cases: list[list[Case]] = []
     for at, head in enumerate(model.heads):
-        own = [{field: float(v[at]) for field, v in mean.items() if v is not None} for mean in means]
-        columns = {field: [each[field] for each in own if field in each] for field in means[0]}
-        table.append({"head": str(head), **{field: fmean(v) if v else None for field, v in columns.items()}})
-        notes = [" ".join(f"{each[f]:4.0%}" if f in each else "   -" for f in columns) for each in own]
-        cases.append(
-            [Case(a.experiment, a.text, note) for a, note, each in zip(answers, notes, own, strict=True) if each]
-        )
-    return table, cases
+        own = [{field: float(values[at]) for field, values in mean.items()} for mean in means]
+        rows.append({"head": str(head), **{field: _mean_of(own, field) for field in fields}})
+        measured = [(answer, shares) for answer, shares in zip(answers, own, strict=True) if shares]
+        cases.append([Case(answer.experiment, answer.text, _note(shares, fields)) for answer, shares in measured])
+    return rows, cases
+
+
+def _mean_of(each_answer: list[dict[str, float]], field: str) -> float | None:
+    values = [shares[field] for shares in each_answer if field in shares]
+    return fmean(values) if values else None
+
+
+def _note(shares: dict[str, float], fields: list[str]) -> str:
+    return " ".join(f"{shares[field]:4.0%}" if field in shares else "   -" for field in fields)
 
 
 def _table_of_shares(rows: list[Row], cases: list[list[Case]], finding: str, fields: tuple[str, ...]) -> Table:
@@ -55,7 +68,8 @@ def question_share(model: CharacterModel, with_marks: bool = False) -> Work[Tabl
     """`with_marks` counts the ? and the newline after it as part of the question."""
 
     def figures(answer: Answer, rows: Floats) -> Figures:
-        shares = share(rows, answer.experiment.encoded.foci[with_marks])
+        question, question_with_marks = answer.experiment.encoded.foci
+        shares = share(rows, question_with_marks if with_marks else question)
         spaces = [step for step, character in enumerate(answer.text) if character == " " and step >= FIRST]
         return {"first": shares[:, :FIRST], "rest": shares[:, FIRST:], "spaces": shares[:, spaces]}
 
@@ -81,7 +95,8 @@ def copying(model: CharacterModel) -> Work[Table]:
             to_answer.append(steps[..., len(prompt.ids) :].sum(-1))
             word_start.append(steps[:, 1:].argmax(-1) == len(prompt.ids) + word.start())
         found = {"to_match": to_match, "to_answer": to_answer, "word_start": word_start}
-        return {field: np.hstack([rows[:, :0, 0], *parts]) for field, parts in found.items()}
+        no_steps = np.empty((len(rows), 0), rows.dtype)
+        return {field: np.hstack([no_steps, *parts]) for field, parts in found.items()}
 
     rows, cases = yield from _by_head(model, figures)
     top = best(rows, "to_match")

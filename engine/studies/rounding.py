@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -81,34 +82,55 @@ def sum_order_products(model: TransformerModel) -> float:
     return 50 * 200 * model.net.config.products_per_token
 
 
+class Change(NamedTuple):
+    """What one way of computing does to one run."""
+
+    run: Run
+    leads: Floats  # at each step, of the best logit over the second best
+    largest: float  # change of any logit
+    flipped: int  # steps at which another token leads
+
+    @classmethod
+    def of(cls, run: Run, usual: Floats, logits: Floats) -> "Change":
+        second, first = np.partition(usual, -2)[:, -2:].T
+        return cls(run, first - second, float(np.abs(logits - usual).max()), int((logits.argmax(-1) != run.ids).sum()))
+
+    @property
+    def case(self) -> Case:
+        return Case(self.run.experiment, self.run.text, f"moved {self.largest:.0e}, lead {self.leads.min():.2f}")
+
+
+def _changes(model: TransformerModel, prompt: str) -> Work[list[Change]]:
+    """One for each of the ways."""
+    limit = None if model.writes_characters else 24
+    experiment = Experiment(model, prompt, GREEDY, max_tokens=limit, chat=model.has_chat_template)
+    run = yield from part_of(generating(experiment), 0, len(WAYS) + 1)
+    usual = np.stack([step.logits for step in run.steps])
+    changes = []
+    for part, way in enumerate(WAYS.values(), 1):
+        logits = yield from part_of(_logits(model, run, way), part, len(WAYS) + 1)
+        changes.append(Change.of(run, usual, logits))
+    return changes
+
+
 def sum_order(model: TransformerModel) -> Work[Table]:
-    small = model.unit == "character"
-    prompts = model.examples[: 40 if small else 3]
-    changes: dict[str, list[tuple[Run, Floats, int]]] = {name: [] for name in WAYS}
-    leads = []
+    prompts = model.examples[: 40 if model.writes_characters else 3]
+    by_prompt = []
     for index, prompt in enumerate(prompts):
-        experiment = Experiment(model, prompt, GREEDY, max_tokens=None if small else 24, chat=model.has_chat_template)
-        parts, first = len(prompts) * (len(WAYS) + 1), index * (len(WAYS) + 1)
-        run = yield from part_of(generating(experiment), first, parts)
-        plain = np.stack([step.logits for step in run.steps])
-        leads.append(np.diff(np.partition(plain, -2)[:, -2:])[:, 0])
-        for part, (name, way) in enumerate(WAYS.items(), first + 1):
-            logits = yield from part_of(_logits(model, run, way), part, parts)
-            changes[name].append((run, np.abs(logits - plain).max(-1), int((logits.argmax(-1) != run.ids).sum())))
-    all_leads = np.concatenate(leads)
+        by_prompt.append((yield from part_of(_changes(model, prompt), index, len(prompts))))
+    all_leads = np.concatenate([changes[0].leads for changes in by_prompt])
+
     rows: list[Row] = []
-    for name, results in changes.items():
-        largest = max(float(change.max()) for _, change, _ in results)
-        flips, flipped = int((all_leads < largest).sum()), sum(count for _, _, count in results)
+    cases = []
+    for name, changes in zip(WAYS, zip(*by_prompt, strict=True), strict=True):
+        largest = max(change.largest for change in changes)
+        flips = int((all_leads < largest).sum())
+        flipped = sum(change.flipped for change in changes)
         rows.append({"order": name, "largest_change": largest, "flips": flips, "flipped": flipped})
-    cases = [
-        [
-            Case(run.experiment, run.text, f"moved {change.max():.0e}, lead {lead.min():.2f}")
-            for (run, change, _), lead in zip(results, leads, strict=True)
-        ]
-        for results in changes.values()
-    ]
-    order, coarse = max(number(row, "largest_change") for row in rows[:3]), rows[-1]
+        cases.append([change.case for change in changes])
+
+    order = max(number(row, "largest_change") for row in rows[:3])
+    coarse = rows[-1]
     finding = (
         f"Another order moves a logit by up to {order:.0e}, bfloat16 by {coarse['largest_change']:.2g}: "
         f"more than the lead at {coarse['flips']} of {len(all_leads):,} steps."

@@ -22,7 +22,8 @@ BATCH_POSITIONS = 2048
 
 def examining(model: CharacterModel, history: History, windows: Windows) -> Work[Exam]:
     step, recent = len(history.losses), history.losses[-20:]
-    loss = fmean(recent[-max(1, step // 8) :]) if recent else _loss_on(model, windows.batch(0))
+    count = max(1, step // 8)  # early on the loss falls fast, so fewer steps are averaged
+    loss = fmean(recent[-count:]) if recent else _loss_on(model, windows.batch(0))
     sampler = GREEDY if model.corpus.pairs else PROSE
     sample = yield from part_of(generating(Experiment(model, history.prompt, sampler)), 0, 2)
     if not model.corpus.pairs:
@@ -32,7 +33,7 @@ def examining(model: CharacterModel, history: History, windows: Windows) -> Work
 
 
 def _counting_right_answers(model: CharacterModel, passages: list[Ints]) -> Work[int]:
-    """Greedy text equals a reply just if each of its characters leads after those before it. One pass shows that."""
+    """A greedy answer is right if each of the right characters is the likeliest in its place. One pass shows that."""
     corpus, answered = model.corpus, set()
     waiting = sorted(range(len(passages)), key=lambda index: -len(passages[index]))
     while waiting:

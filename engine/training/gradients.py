@@ -16,15 +16,16 @@ from ..transformer.config import Config
 from ..transformer.operations import root_mean_square
 
 Arrays = dict[str, Floats]
-Back = Callable[[Floats], Floats]
+Backward = Callable[[Floats], Floats]
 
 
 def rows(x: Floats) -> Floats:
+    """[B, T, W] to [B × T, W]."""
     return x.reshape(-1, x.shape[-1])
 
 
-def times(x: Floats, matrix: Floats) -> Floats:
-    """Training needs no same bits in any batch, so all positions go to BLAS in one call."""
+def matmul(x: Floats, matrix: Floats) -> Floats:
+    """In training the last bits may depend on the batch, so all positions go to BLAS in one call."""
     product: Floats = rows(x) @ matrix
     return product.reshape(*x.shape[:-1], -1)
 
@@ -39,14 +40,14 @@ def join_heads(x: Floats) -> Floats:
 
 
 @cache
-def future(count: int) -> Floats:
+def causal_bias(count: int) -> Floats:
     """-inf wherever a position would see a later one."""
     return np.triu(np.full((count, count), -np.inf, np.float32), 1)
 
 
 def causal_weights(q: Floats, k: Floats) -> Floats:
     scores = q @ k.swapaxes(-1, -2)
-    scores += future(q.shape[2])
+    scores += causal_bias(q.shape[2])
     return softmax(scores, out=scores)
 
 
@@ -57,46 +58,46 @@ class Backpropagation:
 
     def loss(self, windows: Ints) -> float:
         """Predict every character of windows [B, T + 1] from those before it, and fill `gradients`."""
-        x, back = self.embed(windows[:, :-1])
-        rules = [back]
+        x, backward = self.embed(windows[:, :-1])
+        rules = [backward]
         for layer in range(self.config.layers):
             for part in (self.attention, self.feed_forward):
-                x, back = part(x, layer)
-                rules.append(back)
-        logits, back = self.read(x, "final_norm", "unembedding")
+                x, backward = part(x, layer)
+                rules.append(backward)
+        logits, backward = self.read(x, "final_norm", "unembedding")
         loss, gradient = cross_entropy(logits, windows[:, 1:])
-        for rule in reversed([*rules, back]):
+        for rule in reversed([*rules, backward]):
             gradient = rule(gradient)
         return loss
 
-    def embed(self, tokens: Ints) -> tuple[Floats, Back]:
+    def embed(self, tokens: Ints) -> tuple[Floats, Backward]:
         count = tokens.shape[1]
 
-        def back(dx: Floats) -> Floats:
+        def backward(dx: Floats) -> Floats:
             used = np.arange(self.config.vocabulary)[:, None] == tokens.ravel()  # [V, B × T]
             self.gradients["embedding"] = used.astype(dx.dtype) @ rows(dx)
             self.gradients["positions"] = np.zeros_like(self.weights["positions"])
             self.gradients["positions"][:count] = dx.sum(0)
             return dx
 
-        return self.weights["embedding"][tokens] + self.weights["positions"][:count], back
+        return self.weights["embedding"][tokens] + self.weights["positions"][:count], backward
 
-    def project(self, x: Floats, name: str) -> tuple[Floats, Back]:
+    def project(self, x: Floats, name: str) -> tuple[Floats, Backward]:
         matrix = self.weights[name]
 
-        def back(dy: Floats) -> Floats:
+        def backward(dy: Floats) -> Floats:
             self.gradients[name] = rows(x).T @ rows(dy)
-            return times(dy, matrix.T)
+            return matmul(dy, matrix.T)
 
-        return times(x, matrix), back
+        return matmul(x, matrix), backward
 
-    def read(self, x: Floats, norm: str, matrix: str) -> tuple[Floats, Back]:
+    def read(self, x: Floats, norm: str, matrix: str) -> tuple[Floats, Backward]:
         """RMS norm, then a projection: how every part reads the stream."""
         gain, size = self.weights[norm], root_mean_square(x, self.config.epsilon)
         unit = x / size
         y, back_through_matrix = self.project(unit * gain, matrix)
 
-        def back(dy: Floats) -> Floats:
+        def backward(dy: Floats) -> Floats:
             d = back_through_matrix(dy)
             self.gradients[norm] = np.einsum("nw,nw->w", rows(d), rows(unit))
             d *= gain
@@ -104,9 +105,9 @@ class Backpropagation:
             d /= size
             return d
 
-        return y, back
+        return y, backward
 
-    def attention(self, x: Floats, layer: int) -> tuple[Floats, Back]:
+    def attention(self, x: Floats, layer: int) -> tuple[Floats, Backward]:
         size, scale = self.config.head_size, self.config.score_scale(layer)
         qkv, back_to_stream = self.read(x, f"{layer}.attention_norm", f"{layer}.qkv")
         q, k, v = np.split(split_heads(qkv, size), 3, axis=1)  # each [B, H, T, D]
@@ -115,7 +116,7 @@ class Backpropagation:
         heads = weights @ v
         found, back_to_heads = self.project(join_heads(heads), f"{layer}.out")
 
-        def back(dx: Floats) -> Floats:
+        def backward(dx: Floats) -> Floats:
             d_heads = split_heads(back_to_heads(dx), size)
             # Softmax: a weight gains at the cost of the others, so subtract the row's weighted mean.
             d_scores = d_heads @ v.swapaxes(-1, -2)
@@ -128,16 +129,16 @@ class Backpropagation:
             )
             return dx + back_to_stream(join_heads(np.concatenate([dq, dk, dv], axis=1)))
 
-        return x + found, back
+        return x + found, backward
 
-    def feed_forward(self, x: Floats, layer: int) -> tuple[Floats, Back]:
+    def feed_forward(self, x: Floats, layer: int) -> tuple[Floats, Backward]:
         wide, back_to_stream = self.read(x, f"{layer}.mlp_norm", f"{layer}.up")
         made, back_to_wide = self.project(relu(wide), f"{layer}.down")
 
-        def back(dx: Floats) -> Floats:
+        def backward(dx: Floats) -> Floats:
             return dx + back_to_stream(back_to_wide(dx) * (wide > 0))
 
-        return x + made, back
+        return x + made, backward
 
 
 def cross_entropy(logits: Floats, targets: Ints) -> tuple[float, Floats]:

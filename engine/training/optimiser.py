@@ -25,7 +25,7 @@ def initial_weights(config: Config, seed: int) -> Arrays:
         return (spread * random.standard_normal(shape)).astype(np.float32)
 
     weights = {name: initial(name, shape) for name, shape in shapes(config).items()}
-    # Positions start as a few waves, so that neighbours are alike from the first step. That saves a quarter.
+    # Positions start as a few waves, so that neighbours are alike at once. That saves a quarter of the steps.
     angles = np.outer(np.arange(config.context), WAVES)
     weights["positions"][:, : 2 * len(WAVES)] += 0.7 * np.hstack([np.sin(angles), np.cos(angles)])
     return weights
@@ -45,7 +45,8 @@ def descend(weights: Arrays, gradients: Arrays, moments: Arrays, step: int, rate
     """Change the weights and the moments in place."""
     for name, gradient in gradients.items():
         mean, weight = moments[f"mean/{name}"], weights[name]
-        if name[0].isdigit() and gradient.ndim == 2:
+        is_in_layer = name[0].isdigit()
+        if is_in_layer and gradient.ndim == 2:
             weight *= 1 - rate * WEIGHT_DECAY
             weight -= rate * muon(gradient, mean)
         else:

@@ -18,14 +18,28 @@ STEPS = Knob("steps", "steps", 1, 1_000_000, (), "how long to train", whole=True
 RATE = Knob("learning_rate", "learning-rate", 1e-06, 1e30, (), "how far each step moves the weights")
 TRAINING_SEED = Knob("seed", "seed", 0, MAX_SEED, (), "fixes the first weights and the order", whole=True)
 WARM_UP, COOL_DOWN = 0.02, 0.6  # shares of a round
-SOFTER = 0.6
+SOFTER = 0.6  # each round's learning rate, as a share of the one before
 CHECKPOINT_SHARES = (0, 0.01, 0.02, 0.04, 0.07, 0.12, 0.2, 0.3, 0.45, 0.6, 0.8, 1)  # most changes early
 
 
 def usual_size(corpus: Corpus) -> str:
     if corpus.pairs:  # to be learnt by heart, which takes some weights for each character
-        return "tiny" if corpus.characters <= 5_000 else "wide" if corpus.characters <= 15_000 else "large"
+        if corpus.characters <= 5_000:
+            return "tiny"
+        return "wide" if corpus.characters <= 15_000 else "large"
     return "tiny" if corpus.characters <= 30_000 else "wide"
+
+
+def _window(corpus: Corpus) -> int:
+    """A little more than the longest pair, so that windows often hold it whole."""
+    longest = max(map(len, corpus.passages)) if corpus.pairs else 0
+    return max(WINDOW, 32 * math.ceil(longest * 1.06 / 32))
+
+
+def _usual_steps(corpus: Corpus, characters_per_step: int) -> int:
+    epochs, least, most = (125, 500, 6_000) if corpus.pairs else (12, 300, 2_500)
+    steps = epochs * corpus.characters / characters_per_step
+    return min(max(50 * round(steps / 50), least), most)
 
 
 def plan(
@@ -39,11 +53,12 @@ def plan(
     if size not in SIZES:
         raise LabError(f"The size must be one of {', '.join(SIZES)}, not {excerpt(size)}.")
     width, heads, usual_rate = SIZES[size]
-    longest = max(map(len, corpus.passages)) if corpus.pairs else 0
-    context = max(WINDOW, 32 * math.ceil(longest * 1.06 / 32))  # with slack, so windows often hold it whole
+    context = _window(corpus)
     batch = 8 if corpus.characters <= 15_000 else 16
-    epochs, least, most = (125, 500, 6_000) if corpus.pairs else (12, 300, 2_500)
-    usual_steps = min(max(50 * round(epochs * corpus.characters / (batch * context) / 50), least), most)
+    usual_steps = _usual_steps(corpus, batch * context)
+    rounds = 1
+    if corpus.pairs and not steps:
+        rounds = 4 if usual_steps <= 1000 else 2
     recipe = Recipe(
         width=width,
         hidden=2 * width,
@@ -51,7 +66,7 @@ def plan(
         heads=heads,
         context=context,
         steps=usual_steps if steps is None else steps,
-        rounds=1 if steps or not corpus.pairs else 4 if usual_steps <= 1000 else 2,
+        rounds=rounds,
         batch=batch,
         seed=seed,
         learning_rate=usual_rate if learning_rate is None else learning_rate,

@@ -88,14 +88,19 @@ class Trainer:
             loss = backpropagation.loss(self.windows.batch(step))
             descend(weights, backpropagation.gradients, self.state.moments, step, learning_rate(step, recipe))
         self.history.losses.append(round(loss, 4))
+        self._stop_if_diverged(loss)
+
+    def _stop_if_diverged(self, loss: float) -> None:
+        weights, recipe = self.state.weights, self.recipe
         guessing = math.log(self.config.vocabulary)
-        if not (loss < 3 * guessing + 2 and all(np.abs(w).max() < 1e3 for w in weights.values())):
+        is_sound = loss < 3 * guessing + 2 and all(np.abs(weight).max() < 1e3 for weight in weights.values())
+        if not is_sound:
             worth_keeping = self.history.exams[-1].loss < self.history.baseline  # and so is what was last saved
             if not worth_keeping:
                 storage.discard(self.folder, self.owns_folder)
             kept = "The folder keeps its last good weights" if worth_keeping else "No model was kept"
             raise LabError(
-                f"Training diverged at step {step + 1} (loss {loss:.3g}; blind guessing gives {guessing:.2f}). "
+                f"Training diverged at step {self.state.step} (loss {loss:.3g}; blind guessing gives {guessing:.2f}). "
                 f"{kept}. Try a learning rate below {recipe.learning_rate:g}."
             )
 
@@ -105,6 +110,6 @@ class Trainer:
         return self.state.step == steps.start and (learnt or rounds >= self.recipe.rounds)
 
     def examining(self) -> Work[Exam]:
-        """It changes nothing."""
+        """An exam of the weights as they are now, which the history does not record."""
         model = CharacterModel(self.folder.name, transformer_of(self.config, self.state.weights), self.corpus)
         return examining(model, self.history, self.windows)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
-from .blocks import BlockType
+from .quantised import BlockType
 
 # Numba has neither of the short floats, so their bits stand in arrays of integers.
 FLOAT32, FLOAT16, BFLOAT16 = np.dtype(np.float32), np.dtype(np.int16), np.dtype(np.uint16)

@@ -18,7 +18,8 @@ UNCHECKED_BYTES = 2**26
 
 def pass_length(config: Config) -> int:
     """The positions that one pass takes. The result does not depend on it."""
-    return int(np.clip(PASS_PRODUCTS // config.products_per_token // LEAST_PASS * LEAST_PASS, LEAST_PASS, MOST_PASS))
+    affordable = PASS_PRODUCTS // config.products_per_token
+    return int(np.clip(affordable // LEAST_PASS * LEAST_PASS, LEAST_PASS, MOST_PASS))
 
 
 def check_room(config: Config, positions: int) -> None:
@@ -34,7 +35,7 @@ def check_room(config: Config, positions: int) -> None:
         )
 
 
-def feeding(net: Transformer, tokens: Tokens, hook: Hook = unchanged) -> Work[tuple[KVCache, Floats]]:
+def prefilling(net: Transformer, tokens: Tokens, hook: Hook = unchanged) -> Work[tuple[KVCache, Floats]]:
     """One text from its start. Gives its cache and its final stream [S, W]."""
     check_room(net.config, len(tokens))
     cache, streams, length = KVCache(len(tokens)), [], pass_length(net.config)

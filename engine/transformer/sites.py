@@ -7,7 +7,12 @@
 | L3N204         | a neuron's activation, as it enters the down projection      | [B, T, N]    |
 | L3.attn, .mlp  | what that sublayer adds to the stream                        | [B, T, W]    |
 
-A layer's mask [B, T, S] passes through the hook too, under the name "mask".
+A layer's mask [B, T, S] passes through the hook too, under the name "mask". This hook silences L3.mlp:
+
+    def silence(layer, start, kind, values):
+        return np.zeros_like(values) if (layer, kind) == (3, "mlp") else values
+
+    forward(net, tokens, KVCache(), hook=silence)
 """
 
 import re
@@ -53,8 +58,14 @@ class Site(NamedTuple):
     positions: range | None = None  # None for all
 
     def __str__(self) -> str:
-        place = {"head": f"H{self.number}", "neuron": f"N{self.number}"}.get(self.kind)
-        place = place or (f".{self.kind}" if self.number is None else f"H{self.number}.{self.kind}")
+        if self.kind == "neuron":
+            place = f"N{self.number}"
+        elif self.kind == "head":
+            place = f"H{self.number}"
+        elif self.kind in HEAD_KINDS:
+            place = f"H{self.number}.{self.kind}"
+        else:
+            place = f".{self.kind}"
         return f"L{self.layer}{place}" + ("" if self.positions is None else f"@{positions_name(self.positions)}")
 
     def index_in(self, config: Config) -> tuple[int, ...]:

@@ -10,8 +10,9 @@ from ...errors import LabError
 from ...files import read_json
 from ..addresses import SHORT_HUB_NAMES, Found
 from ..folder import CONFIG
+from .chat import read_template
 from .families import interpret
-from .layout import OPTIONAL, needed_files, weight_files
+from .layout import OPTIONAL, SETTINGS, needed_files, optional_json, weight_files
 
 
 def snapshot_of(name: str) -> Path | None:
@@ -65,6 +66,7 @@ def _looked_at(name: str, folder: Path) -> Found:
     kind = {"float16": "F16", "bfloat16": "BF16"}.get(str(fields.get("dtype") or fields.get("torch_dtype")), "F32")
     try:
         interpret(fields)
+        has_template = bool(read_template(folder, optional_json(folder / SETTINGS)))
     except LabError as error:
         return Found(name, "cached", name, size, kind, str(error))
-    return Found(name, "cached", name, size, kind, None)
+    return Found(name, "cached", name, size, kind, None, has_template)

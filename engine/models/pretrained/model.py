@@ -32,7 +32,10 @@ MARKED_UP = "The prompt is in the model's chat markup already, so the template i
 
 
 class PretrainedModel(TransformerModel):
-    unit, usual_tokens, joins_spaces = "token", 48, True
+    unit = "token"
+    usual_tokens = 48
+    is_pretrained = True
+    joins_spaces = True
     reference_name = "the bundled coffee-shop story"
 
     def __init__(self, name: str, family: str, net: Transformer, text: Text) -> None:
@@ -58,14 +61,20 @@ class PretrainedModel(TransformerModel):
             ids = self._text.encode(marked_up + framing.after)
         else:
             ids = self._text.encode(text + framing.after, with_specials=True)
+        ids = self._known(self._with_start_as_asked(ids, text, framing))
+        if framing.chat and template and not remark:
+            pieces = list(map(self.stream_decoder(()), ids))
+            return Prompt.plain(ids, turns=turns_in(pieces, messages, render))
+        return Prompt.plain(ids, remark)
+
+    def _with_start_as_asked(self, ids: Tokens, text: str, framing: Framing) -> Tokens:
+        """A start token that the user typed, or that a template brings, is never taken away."""
         starts = bool(ids) and ids[0] == self.start_token
         if framing.bos and not starts and self.start_token is not None:
-            ids = (self.start_token, *ids)
-        elif framing.bos is False and starts and not framing.chat and self._text.encode(text)[:1] != ids[:1]:
-            ids = ids[1:]
-        has_turns = framing.chat and template and not remark
-        turns = turns_in(list(map(self.stream_decoder(()), self._known(ids))), messages, render) if has_turns else ()
-        return Prompt.plain(self._known(ids), remark, turns)
+            return (self.start_token, *ids)
+        if framing.bos is False and starts and not framing.chat and self._text.encode(text)[:1] != ids[:1]:
+            return ids[1:]
+        return ids
 
     def spellings(self) -> Sequence[str | None]:
         return self._text.spellings(self.vocabulary)

@@ -65,7 +65,9 @@ def _read(path: Path, as_text: bool, encoding: str | None, report: Report) -> tu
     text = read_text(path, encoding, report.note)
     if not text.strip():
         raise LabError("the file is empty.")
-    return (None if as_text else _pairs(text, suffix, report)) or (_plain(text), "plain text")
+    if not as_text and (pairs := _pairs(text, suffix, report)):
+        return pairs
+    return _plain(text), "plain text"
 
 
 def _pairs(text: str, suffix: str, report: Report) -> tuple[Corpus, str] | None:

@@ -13,7 +13,7 @@ from llmlab.engine.analysis.heads import ablation_effects
 from llmlab.engine.analysis.inside import direct_effects, look_inside
 from llmlab.engine.analysis.scoring import divergence, scoring
 from llmlab.engine.analysis.targets import Target, single_token
-from llmlab.engine.models.model import Focus
+from llmlab.engine.models.focus import Focus
 from llmlab.engine.models.prediction import Context
 from llmlab.engine.work import finish
 from tests.support.paths import CHECKPOINTS

@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pytest import approx
 
-from llmlab.engine import Experiment, LabError, Patch, generate, load, trace
+from llmlab.engine import Experiment, LabError, Patch, generate, load, trace, work
 from llmlab.engine.analysis import variants
 from llmlab.engine.analysis.pairs import Pair, noisy_pairs, positions_of
-from llmlab.tui.commands import tracing as command
 from tests.support.commands import as_json, llmlab
 from tests.support.paths import CHECKPOINTS, GPT2, REFERENCE
 
@@ -141,6 +140,8 @@ def test_the_command_says_when_the_prompts_hardly_differ():
 
 def test_a_long_map_gets_one_estimate(monkeypatch):
     monkeypatch.setattr(variants, "BATCH_POSITIONS", 12)
-    monkeypatch.setattr(command, "time", SimpleNamespace(monotonic=itertools.count(step=300).__next__))
+    monkeypatch.setattr(work, "time", SimpleNamespace(monotonic=itertools.count(step=300).__next__))
     status, _, remarks = llmlab("trace", "tiny", "what is jazz", "--corrupt", "what is rain", "--after", " ")
-    assert status == 0 and re.fullmatch(r"\(This map needs about \d+ min more. Ctrl\+C stops it.\)\n", remarks)
+    estimate, note = remarks.splitlines()
+    assert status == 0 and re.fullmatch(r"\(This map needs about \d+ min more. Ctrl\+C stops it.\)", estimate)
+    assert note.startswith("(No target was named")

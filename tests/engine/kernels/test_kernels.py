@@ -13,9 +13,9 @@ from numpy.testing import assert_allclose
 from llmlab.engine import set_threads
 from llmlab.engine.kernels.operations import CompiledOperations
 from llmlab.engine.transformer.activations import ACTIVATIONS
-from llmlab.engine.transformer.blocks import BLOCK_TYPES
 from llmlab.engine.transformer.linear import BFLOAT16, BLOCKS, FLOAT16, FLOAT32, Linear, widen
 from llmlab.engine.transformer.operations import Norm, Operations
+from llmlab.engine.transformer.quantised import BLOCK_TYPES
 
 KERNELS, NUMPY = CompiledOperations([FLOAT32, FLOAT16, BFLOAT16, BLOCKS]), Operations()
 sizes = st.one_of(st.integers(1, 20), st.integers(1, 300))

@@ -11,6 +11,7 @@ import pytest
 from tests.support.paths import CHECKPOINTS, ROOT
 from tests.support.terminal import Terminal
 
+pytestmark = pytest.mark.slow
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c"}
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it compiles for another x86 processor")
 FOR_ARM = """
@@ -24,7 +25,7 @@ sharing._IS_X86, call = False, sharing.call
 sharing.call = lambda builder, name, *rest: call(builder, name.replace("llvm.aarch64.", "arm_"), *rest)
 binding.add_symbol("arm_isb", 1)
 kernels = []
-operations._kernel = team.kernel = lambda *arguments: kernels.append(compiling.kernel(*arguments))
+operations.cached_kernel = team.kernel = lambda *arguments: kernels.append(compiling.kernel(*arguments))
 operations.CompiledOperations([FLOAT32, FLOAT16, BFLOAT16, BLOCKS])
 binding.initialize_all_targets(), binding.initialize_all_asmprinters()
 arm = binding.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine()

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose
 from safetensors.numpy import load_file
 
 from llmlab.engine import Experiment, LabError, Sampler, branches, diff, generate, heads, inside, lens, load, trace
-from llmlab.engine.transformer.blocks import BLOCK_TYPES
+from llmlab.engine.transformer.quantised import BLOCK_TYPES
 from tests.support.app import using
 from tests.support.commands import llmlab
 from tests.support.gguf import GGUF, changed, contents, random_llama, write

@@ -46,6 +46,14 @@ def test_a_name_and_a_tag_open_ollamas_model_and_its_store_is_only_read(ollama):
     assert state_of(ollama) == before
 
 
+def test_the_list_says_which_models_chat():
+    store = Path.home() / ".ollama" / "models"
+    put_in_ollama(store, f"{LIBRARY}/plain/1b", GGUF / "gpt2.gguf")
+    put_in_ollama(store, f"{LIBRARY}/tuned/1b", changed("gpt2", {"tokenizer.chat_template": "{{ messages }}"}))
+    notes = {each["name"]: each["note"] for each in as_json("models")["models"]}
+    assert "chats" in notes["tuned:1b"] and "chats" not in notes["plain:1b"]
+
+
 async def test_the_chooser_lists_them_and_a_session_returns_to_one(ollama):
     async with using() as user:
         await user.press("m")

@@ -102,11 +102,9 @@ def _rotary_scaling(header: Header, own: dict[str, Any]) -> dict[str, Any] | Non
 
 
 def _gemma_fields(fields: dict[str, Any], own: dict[str, Any], head_size: int) -> dict[str, Any]:
-    layers, window, pattern = (
-        fields["num_hidden_layers"],
-        fields["sliding_window"],
-        own.get("attention.sliding_window_pattern"),
-    )
+    layers = fields["num_hidden_layers"]
+    window = fields["sliding_window"]
+    pattern = own.get("attention.sliding_window_pattern")
     added: dict[str, Any] = {"query_pre_attn_scalar": head_size}
     if isinstance(pattern, list):
         added["layer_types"] = [SLIDING if slides else FULL for slides in pattern]

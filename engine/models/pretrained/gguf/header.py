@@ -12,10 +12,11 @@ import numpy as np
 
 from ....errors import LabError, excerpt
 from ....files import explaining
-from ....transformer.blocks import BLOCK_TYPES
+from ....transformer.quantised import BLOCK_TYPES
 from ...tensors import Tensor
 
 MAGIC = b"GGUF"
+# A value's type in the file, and its code for `struct`.
 NUMBERS = dict(zip((0, 1, 2, 3, 4, 5, 6, 7, 10, 11, 12), "BbHhIif?Qqd", strict=True))
 STRING, ARRAY = 8, 9
 TYPES = {0: "F32", 1: "F16", 30: "BF16"} | {kind.number: kind.name for kind in BLOCK_TYPES.values()}
@@ -126,7 +127,8 @@ def _read_one(path: Path, with_vocabulary: bool) -> Header:
     alignment = metadata.get("general.alignment", 32)
     if type(alignment) is not int or not 0 < alignment <= 2**20:
         reader.refuse(f"its alignment is {excerpt(str(alignment))}")
-    start, tensors = -(-reader.position // alignment) * alignment, {}
+    start = math.ceil(reader.position / alignment) * alignment
+    tensors = {}
     for name, shape, number, offset in entries:
         kind = TYPES.get(number) or OTHER_TYPES.get(number) or f"type {number}"
         if name in tensors or not math.prod(shape) or not shape:
@@ -155,14 +157,12 @@ def read_gguf(path: Path, with_vocabulary: bool = True) -> Header:
     """Without the vocabulary, its lists of texts are left empty, which is quicker."""
     paths = parts_of(path)
     if missing := next((each for each in paths if not each.exists()), None):
-        raise LabError(
-            f"{missing} is missing." + (f" The model is split into {len(paths)} files." if paths[1:] else "")
-        )
+        split = f" The model is split into {len(paths)} files." if len(paths) > 1 else ""
+        raise LabError(f"{missing} is missing.{split}")
     first, *others = (_read_one(each, with_vocabulary) for each in paths)
     if (count := first.metadata.get("split.count") or 1) != len(paths):
         raise LabError(
             f"{path} is one of {excerpt(str(count))[1:-1]} parts. They must be named like NAME-00001-of-00003.gguf."
         )
-    return Header(
-        paths, first.metadata, {name: each for part in (first, *others) for name, each in part.tensors.items()}
-    )
+    tensors = {name: tensor for part in (first, *others) for name, tensor in part.tensors.items()}
+    return Header(paths, first.metadata, tensors)

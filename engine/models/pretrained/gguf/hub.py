@@ -27,13 +27,8 @@ def tag_of(file: str) -> str:
 
 def _choose(name: str, files: Iterable[str]) -> str | None:
     tag = name.rpartition(":")[2].lower()
-    fitting = sorted(
-        {
-            file
-            for file in files
-            if is_first_file(file) and tag in (tag_of(file).lower(), file.rpartition("/")[2].lower())
-        }
-    )
+    models = filter(is_first_file, set(files))
+    fitting = sorted(file for file in models if tag in (tag_of(file).lower(), file.rpartition("/")[2].lower()))
     whole = [file for file in fitting if not PART.fullmatch(file)] or fitting  # the same model may be there split too
     if len(whole) > 1:
         raise LabError(f"{name} fits {len(whole)} files. Put one's name after the colon: {', '.join(whole[:4])}.")

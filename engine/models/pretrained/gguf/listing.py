@@ -32,9 +32,9 @@ def kind_of(header: Header) -> str:
     """The name of its mixture of types, or else the type of most of its matrices."""
     kinds = Counter(tensor.kind for tensor in header.tensors.values() if len(tensor.shape) == 2)
     mixture = header.metadata.get("general.file_type")
-    return (MIXTURES.get(mixture) if isinstance(mixture, int) else None) or max(
-        kinds, key=kinds.__getitem__, default="none"
-    )
+    if isinstance(mixture, int) and mixture in MIXTURES:
+        return MIXTURES[mixture]
+    return kinds.most_common(1)[0][0] if kinds else "none"
 
 
 def _looked_at(name: str, source: str, place: str, find: Callable[[], Path]) -> Found:
@@ -47,7 +47,7 @@ def _looked_at(name: str, source: str, place: str, find: Callable[[], Path]) -> 
         tokenizer_kind(header)
     except LabError as error:
         return Found(name, source, place, size, kind, str(error).replace(f"{path}: ", "").replace(str(path), "It"))
-    return Found(name, source, place, size, kind, None)
+    return Found(name, source, place, size, kind, None, bool(header.metadata.get("tokenizer.chat_template")))
 
 
 def stored_models() -> Iterator[Found]:

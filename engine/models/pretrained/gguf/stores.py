@@ -42,11 +42,9 @@ def ollama_name(typed: str) -> str | None:
 
 def ollama_file(name: str, manifest: Path) -> Path:
     layers = read_json(manifest).get("layers")
-    digests = (
-        {str(each.get("mediaType")): each.get("digest") for each in layers if isinstance(each, dict)}
-        if isinstance(layers, list)
-        else {}
-    )
+    if not isinstance(layers, list):
+        layers = []
+    digests = {str(layer.get("mediaType")): layer.get("digest") for layer in layers if isinstance(layer, dict)}
     if ADAPTER_LAYER in digests:
         raise LabError(f"{name} has an adapter on top of its weights, which is not supported.")
     if MODEL_LAYER not in digests:

@@ -45,9 +45,8 @@ def tokenizer_kind(header: Header) -> tuple[str, str]:
     path, model = header.paths[0], str(header.metadata.get("tokenizer.ggml.model"))
     if model not in ("gpt2", "llama"):
         raise LabError(f"{path} has a tokenizer of the kind {excerpt(model)}. Those supported are gpt2 and llama.")
-    usual = {"gpt2": "gpt-2", "qwen2": "qwen2", "llama": "llama-bpe"}.get(
-        str(header.metadata.get("general.architecture"))
-    )
+    architecture = str(header.metadata.get("general.architecture"))
+    usual = {"gpt2": "gpt-2", "qwen2": "qwen2", "llama": "llama-bpe"}.get(architecture)
     split = str(header.metadata.get("tokenizer.ggml.pre") or usual)
     if model == "gpt2" and split not in SPLITS:
         raise LabError(
@@ -62,11 +61,9 @@ class Vocabulary:
         self._values = {key.removeprefix("tokenizer.ggml."): value for key, value in header.metadata.items()}
         self._model, self._split = tokenizer_kind(header)
         self._tokens = self._list("tokens", str)
-        self._types = (
-            self._list("token_type", int, len(self._tokens))
-            if "token_type" in self._values
-            else [NORMAL] * len(self._tokens)
-        )
+        self._types = [NORMAL] * len(self._tokens)
+        if "token_type" in self._values:
+            self._types = self._list("token_type", int, len(self._tokens))
 
     def _list(self, key: str, kind: type, length: int | None = None) -> list[Any]:
         values = self._values.get(key)
@@ -129,22 +126,24 @@ class Vocabulary:
             if kind in (UNKNOWN, CONTROL, USER_DEFINED) and token
         ]
 
-    def _around(self) -> dict[str, Any] | None:
+    def _post_processor(self) -> dict[str, Any] | None:
         """The tokens that are put around a plain prompt."""
-        adds_start = self._values.get("add_bos_token", self._model == "llama" or self._split in WHOLE_PIECES)
-        ids = {
-            "bos": self._id("bos") if adds_start else None,
-            "eos": self._id("eos") if self._values.get("add_eos_token") else None,
-        }
-        added = {
-            name: {"id": name, "ids": [at], "tokens": [self._tokens[at]]} for name, at in ids.items() if at is not None
-        }
-        start, end = ([{"SpecialToken": {"id": name, "type_id": 0}}] if name in added else [] for name in ids)
+        added: dict[str, Any] = {}
+
+        def special(name: str, is_wanted: bool) -> list[dict[str, Any]]:
+            if not is_wanted or (token := self._id(name)) is None:
+                return []
+            added[name] = {"id": name, "ids": [token], "tokens": [self._tokens[token]]}
+            return [{"SpecialToken": {"id": name, "type_id": 0}}]
+
+        usually_starts = self._model == "llama" or self._split in WHOLE_PIECES
+        start = special("bos", self._values.get("add_bos_token", usually_starts))
+        end = special("eos", self._values.get("add_eos_token", False))
+        if not added:
+            return None
         single = [*start, {"Sequence": {"id": "A", "type_id": 0}}, *end]
         pair = [*single, {"Sequence": {"id": "B", "type_id": 1}}]
-        return (
-            {"type": "TemplateProcessing", "single": single, "pair": pair, "special_tokens": added} if added else None
-        )
+        return {"type": "TemplateProcessing", "single": single, "pair": pair, "special_tokens": added}
 
     def text(self) -> Text:
         parts = self._byte_level() if self._model == "gpt2" else self._sentence_piece()
@@ -153,7 +152,7 @@ class Vocabulary:
             ids.setdefault(token, index)  # of twins, the first
         parts["model"] |= {"type": "BPE", "vocab": ids}
         whole = self._matched_whole()
-        parts |= {"version": "1.0", "added_tokens": whole, "post_processor": self._around()}
+        parts |= {"version": "1.0", "added_tokens": whole, "post_processor": self._post_processor()}
         try:
             tokenizer = Tokenizer.from_str(json.dumps(parts, ensure_ascii=False)).compile()
         except MemoryError:
