@@ -56,7 +56,7 @@ class LabApp(Shell):
         opening, self._opening = self._opening, None  # or its model would stay in memory for good
         assert opening
         if opening.view.get("screen") in SCREENS:
-            self.show(opening.view["screen"])
+            self.show(opening.view["screen"], str(opening.view.get("pane", "")))
         if opening.notice:
             self.say(opening.notice, is_error=True)
         if opening.lesson:
@@ -102,8 +102,12 @@ class LabApp(Shell):
         if workbench.explains:
             workbench.explains = not (key == "escape" and self.tab.chosen == self.tab.main)
             return not workbench.explains
+        if not (tutor := workbench.tutor):
+            return False
         try:
-            return workbench.tutor is not None and workbench.tutor.take(key)
+            if key == "enter" and tutor.awaits_enter:  # the step may be about to give way to the next
+                tutor.record(self.finished_frame())
+            return tutor.take(key)
         except Exception as error:
             self.fail(error)
             return True
@@ -173,7 +177,10 @@ class LabApp(Shell):
     def action_export(self) -> None:
         from .modals.export import export_dialog
 
-        self.push_screen(export_dialog(self, self.tab.report(), self.finished_frame()))
+        frame = self.finished_frame()
+        if self.workbench.tutor:
+            self.workbench.tutor.record(frame)
+        self.push_screen(export_dialog(self, self.tab.report(), frame))
 
     def action_command(self) -> None:
         from .modals.export import CommandReader

@@ -12,7 +12,7 @@ ALWAYS_SHOWN = {"d": "describe", "?": "help", "q": "quit"}
 
 
 def pane_bindings(screen: str, hints: Mapping[str, str]) -> list[BindingType]:
-    """`hints` gives keys, apart by spaces, their word in the footer. With no word they are bound, but not shown."""
+    """`hints` gives keys, separated by spaces, their word in the footer. With no word they are bound, but not shown."""
     bindings: list[BindingType] = []
     for keys, word in hints.items():
         for index, key in enumerate(keys.split()):

@@ -120,7 +120,9 @@ def _forced(text: str) -> tuple[tuple[int, int], ...]:
 
 def parse_ids(text: str, least: int = 2) -> tuple[int, ...]:
     if not re.fullmatch(r"\d{1,9}(,\d{1,9})*", text) or text.count(",") < least - 1:
-        raise LabError(f"{excerpt(text)} should be {'two or more ' if least > 1 else ''}token ids, apart by commas.")
+        raise LabError(
+            f"{excerpt(text)} should be {'two or more ' if least > 1 else ''}token ids, separated by commas."
+        )
     return tuple(map(int, text.split(",")))
 
 
@@ -141,7 +143,7 @@ def _patches(args: argparse.Namespace) -> dict[str, Any]:
     lists = args.source or [], args.from_after or [""], args.from_at or [None]
     if not groups or any(len(values) not in (1, len(groups)) for values in lists):
         raise LabError(
-            "--patch needs a --from: one for all, or one for each. So it is with --from-after and --from-at."
+            "--patch needs a --from: one for all, or one for each. The same goes for --from-after and --from-at."
         )
     each = zip(groups, *(values * len(groups) if len(values) == 1 else values for values in lists), strict=True)
     return {"patch": [Patch(name, *source) for sites, *source in each for name in site_names(sites)]}

@@ -21,7 +21,7 @@ SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "e
 
 @dataclass(frozen=True)
 class Key:
-    keys: str  # alternatives, apart by spaces; "" for what only the palette offers
+    keys: str  # alternatives, separated by spaces; "" for what only the palette offers
     action: str  # Textual's: of the focused pane if it has the action, and otherwise of the screen
     does: str
     screens: tuple[str, ...] = SCREENS

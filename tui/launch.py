@@ -6,8 +6,10 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 from ..engine.errors import LabError
+from ..engine.generation.experiment import Experiment
 from ..engine.generation.resolving import FRAMING_FIELDS, NO_CONVERSATION
 from ..engine.models.addresses import resolve
 from ..engine.sampling.settings import Sampler
@@ -67,10 +69,7 @@ def opening_from(args: Namespace) -> Opening:
         except LabError as error:
             remarks.append(f"Could not resume. {error}")
         else:
-            fields = {"forced": ()} | fields if fields.keys() & {"prompt", *FRAMING_FIELDS} else fields
-            if "messages" in fields or fields.get("chat") is False:
-                fields = NO_CONVERSATION | fields
-            experiment = experiment.having(sampler=sampler_from(args, experiment.sampler), **fields)
+            experiment = _changed_by_flags(experiment, args, fields)
             notice = " ".join(remarks + remarks_on(experiment.model, stored.fingerprint))
             # With another prompt it is another session, and the old one stays.
             file = None if "prompt" in fields or lesson else files[0]
@@ -82,6 +81,15 @@ def opening_from(args: Namespace) -> Opening:
     notice = " ".join(remarks + remarks_on(experiment.model, args.fingerprint))
     is_usual = not (args.model or args.beside or fields or flagged)
     return Opening(experiment, {}, notice, lesson, is_usual, inquiry=_with_beside(Inquiry(), args))
+
+
+def _changed_by_flags(resumed: Experiment, args: Namespace, fields: dict[str, Any]) -> Experiment:
+    """Forced tokens go with the text that they belonged to, and a conversation with its template."""
+    if fields.keys() & {"prompt", *FRAMING_FIELDS}:
+        fields = {"forced": ()} | fields
+    if "messages" in fields or fields.get("chat") is False:
+        fields = NO_CONVERSATION | fields
+    return resumed.having(sampler=sampler_from(args, resumed.sampler), **fields)
 
 
 def _with_beside(inquiry: Inquiry, args: Namespace) -> Inquiry:

@@ -36,7 +36,8 @@ def reserving(text: str) -> str:
     if text.isascii():
         return text
     return "".join(
-        c + RESERVED * (unicodedata.category(c) == "Mc" and after != RESERVED) for c, after in pairwise(f"{text} ")
+        character + RESERVED if unicodedata.category(character) == "Mc" and after != RESERVED else character
+        for character, after in pairwise(f"{text} ")
     )
 
 
@@ -54,7 +55,9 @@ def quoted(label: str) -> str:
 
 
 def clip(text: str, width: int) -> str:
-    return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)) + "…" * (width > 0)
+    if cell_len(text) <= width:
+        return text
+    return set_cell_size(text, width - 1) + "…" if width > 0 else ""
 
 
 def left(text: str, width: int) -> str:
@@ -77,7 +80,9 @@ def percent(p: float) -> str:
     """Never 0% for what is possible, nor 100% for what is uncertain."""
     if p <= 0 or p >= 1:
         return "0%" if p <= 0 else "100%"
-    return "<0.1%" if p < 0.0005 else ">99.9%" if p >= 0.9995 else f"{p:.1%}"
+    if p < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if p >= 0.9995 else f"{p:.1%}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from llmlab.engine.models.pretrained.gguf.header import TYPES, read_gguf
-from llmlab.engine.transformer.blocks import BLOCK_TYPES
+from llmlab.engine.transformer.quantised import BLOCK_TYPES
 from tests.support.paths import REFERENCE
 
 GGUF = REFERENCE / "gguf"

@@ -20,9 +20,9 @@ def _print_tree(experiment: Experiment, tree: Tree) -> None:
         chance = [chance_text(tree.chances[first.ids])] if tree.chances else []
         shared = tree.text_of[first.ids[:-1]]
         text = f"{shared}|{tip.text[len(shared) :]}" if shared.strip() else tip.text
-        rows.append(
-            [percent(first.p), percent(tip.p), meter(first.p, 10), *chance, visible(text) + "…" * (tip.stop != "end")]
-        )
+        if tip.stop != "end":
+            text += "…"
+        rows.append([percent(first.p), percent(tip.p), meter(first.p, 10), *chance, visible(text)])
     chance = ["contains, from the fork"] if tree.chances else []
     print_table(["at fork", "whole", "", *chance, "branch (| marks its fork)"], rows, "rrl" + "r" * len(chance) + "l")
     odds = "the sampler's odds" if experiment.sampler.changes() else "the model's own odds (temperature 1, no cuts)"

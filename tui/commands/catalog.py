@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from ...engine.models.catalog import catalog, load
+from ...engine.models.catalog import Entry, catalog, load
 from ...engine.models.characters import CharacterModel
 from ...engine.models.model import Model
 from ...engine.models.transformer_model import TransformerModel
@@ -26,16 +26,28 @@ def facts(model: Model) -> dict[str, Any]:
     return known | {"chat_template": model.has_chat_template, "examples": list(model.examples)}
 
 
+def _as_data(entry: Entry) -> dict[str, Any]:
+    data: dict[str, Any] = {"name": entry.name, "source": entry.source, "note": entry.note}
+    if entry.source == "bundled":
+        data |= facts(load(entry.name))
+    if found := entry.found:
+        data |= {"size": found.size, "type": found.kind, "opens": not found.refusal}
+        data["chat_template"] = found.has_chat_template
+    return data
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
 def models(args: Namespace) -> None:
     entries = catalog()
     if args.json:
-        listed = [
-            {"name": entry.name, "source": entry.source, "note": entry.note}
-            | (facts(load(entry.name)) if entry.source == "bundled" else {})
-            | ({"size": it.size, "type": it.kind, "opens": not it.refusal} if (it := entry.found) else {})
-            for entry in entries
-        ]
-        print_json({"models": listed})
+        print_json({"models": list(map(_as_data, entries))})
         return
     print_table(["model", "source", ""], [[visible(e.name), e.source, visible(e.note)] for e in entries], "lll")
 
@@ -47,7 +59,4 @@ def info(args: Namespace) -> None:
         return
     known["examples"] = " | ".join(known["examples"][:3])
     for name, value in known.items():
-        if isinstance(value, list):
-            value = ", ".join(map(str, value))
-        shown = ("no", "yes")[value] if isinstance(value, bool) else f"{value:,}" if isinstance(value, int) else value
-        print(f"{name.replace('_', ' '):15}{visible(shown)}")
+        print(f"{name.replace('_', ' '):15}{visible(_as_text(value))}")

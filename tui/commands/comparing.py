@@ -65,7 +65,7 @@ def _counts(lines: list[Line]) -> list[Line]:
         answers = [each for own in by_prompt.values() for each in own]
         shares = [sum(own) / len(own) for own in by_prompt.values()]
         figures = {"contains": sum(answers), "answers": len(answers), "share": sum(answers) / len(answers)}
-        counts.append({"setting": heading, **figures, "spread": stdev(shares) if shares[1:] else None})
+        counts.append({"setting": heading, **figures, "spread": stdev(shares) if len(shares) > 1 else None})
     return counts
 
 

@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from ...engine.analysis.questions import head_to_follow
-from ...engine.analysis.token_path import HeadWorking, Part, TokenPath, Tops, active_neurons, head_working, token_path
+from ...engine.analysis.token_path import (
+    Component,
+    HeadWorking,
+    TokenPath,
+    Tops,
+    active_neurons,
+    head_working,
+    token_path,
+)
 from ...engine.arrays import Floats
 from ...engine.models.model import Model
 from ..text import percent, quoted, token_text
@@ -41,19 +49,17 @@ def _named(model: Model, tops: Tops, figure: str) -> list[dict[str, Any]]:
 def _as_data(path: TokenPath, working: HeadWorking, count: int) -> dict[str, Any]:
     model = path.model
 
-    def sublayer(part: Part) -> dict[str, Any]:
+    def sublayer(part: Component) -> dict[str, Any]:
         tops = {"pushes": _named(model, part.pushes, "push"), "says": _named(model, part.says, "p")}
         return {"size": part.size, "push": part.push, "p_target": part.p_target, **tops}
 
+    def neurons(layer: int) -> list[dict[str, Any]]:
+        active = active_neurons(path, layer, count)
+        return [vars(neuron) | {"pushes": _named(model, neuron.pushes, "push")} for neuron in active]
+
     layers = [
-        {kind: sublayer(path.part(f"L{layer}.{kind}")) for kind in ("attn", "mlp")}
-        | {
-            "neurons": [
-                vars(each) | {"pushes": _named(model, each.pushes, "push")}
-                for each in active_neurons(path, layer, count)
-            ]
-        }
-        for layer in range(model.layers)
+        {"attn": sublayer(path.part(f"L{at}.attn")), "mlp": sublayer(path.part(f"L{at}.mlp")), "neurons": neurons(at)}
+        for at in range(model.layers)
     ]
     arrays = ("query", "keys", "values", "products", "scores", "mask", "weights", "output")
     pushes = {part.name: part.push for part in path.parts} | {"bias": path.bias, "mean logit": path.mean_logit}
@@ -77,7 +83,8 @@ def _print_vector(name: str, vector: Floats) -> None:
 
 
 def _print_embedding(path: TokenPath) -> None:
-    model, (*before, token) = path.model, path.context.tokens
+    model = path.model
+    *before, token = path.context.tokens
     own, target = quoted(model.label(token)), quoted(model.label(path.target))
     print(f"{own}, id {token}, at position {len(before)}, on its way to {target}\n")
     _print_vector("token", path.token_embedding)
@@ -90,9 +97,8 @@ def _print_embedding(path: TokenPath) -> None:
 
 def _print_head(path: TokenPath, working: HeadWorking) -> None:
     shown = sorted(np.argsort(-working.weights, kind="stable")[:MOST_KEYS].tolist())
-    some = (
-        f", the {len(shown)} largest weights of {len(working.weights):,}" if len(shown) < len(working.weights) else ""
-    )
+    count = len(working.weights)
+    some = f", the {len(shown)} largest weights of {count:,}" if len(shown) < count else ""
     print(f"\nAttention of {working.head}{some}")
     _print_vector("query", working.query)
     rows = [

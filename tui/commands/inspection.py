@@ -53,14 +53,19 @@ def heads(args: Namespace) -> None:
     experiment, cases, spots = spots_from(args, "heads")
     mapping = partial(mapping_heads, by_mean=args.ablate == "mean")
     maps = wait_for(at_each(spots, mapping), "switching each head off")
-    model, result = experiment.model, mean_head_map(maps)
+    model = experiment.model
+    result = mean_head_map(maps)
     if args.json:
         each = [{"prompt": case.prompt} | _heads_data(model, own) for case, own in zip(cases, maps, strict=True)]
         data = recorded(args, experiment, versus=args.versus) | _heads_data(model, result)
         print_json(data | ({"each": each} if args.prompts else {}))
-        return
+    else:
+        _print_heads(model, result, cases, args.top)
+
+
+def _print_heads(model: Model, result: HeadMap, cases: list[Case], top: int) -> None:
     direct, change = result.direct, result.change
-    strongest = sorted(model.heads, key=lambda head: -max(abs(change[head]), abs(direct[head])))[: args.top or None]
+    strongest = sorted(model.heads, key=lambda head: -max(abs(change[head]), abs(direct[head])))[: top or None]
     scale, rows = float(abs(change).max()) or 1, []
     for head in strongest:
         spread = f"± {result.spread()[head]:.3f}" if result.each else ""
@@ -73,7 +78,7 @@ def heads(args: Namespace) -> None:
         first = strongest[:3]
         rows = [
             [*_named(case, own.target), f"{own.baseline:.3f}", *(f"{own.change[head]:+.3f}" for head in first)]
-            for case, own in zip(cases, maps, strict=True)
+            for case, own in zip(cases, result.each, strict=True)
         ]
         print()
         print_table(["prompt", "target", "measure", *(f"{head} off" for head in first)], rows, "llr" + "r" * len(first))
@@ -100,13 +105,17 @@ def lens(args: Namespace) -> None:
     experiment, cases, spots = spots_from(args, "layers")
     lenses = wait_for(at_each(spots, partial(following_layers, top=args.top)), "reading the prompt")
     model, result = experiment.model, mean_lens(lenses)
-    data = _lens_data(model, result)
     if args.json:
+        data = _lens_data(model, result)
         each = [{"prompt": case.prompt} | _lens_data(model, own) for case, own in zip(cases, lenses, strict=True)]
         print_json(recorded(args, experiment, versus=args.versus) | data | ({"each": each} if args.prompts else {}))
-        return
-    has_versus, rows = all(spot.versus is not None for spot in spots), []
-    for layer in data["layers"]:
+    else:
+        _print_lens(model, result, cases, has_versus=all(spot.versus is not None for spot in spots))
+
+
+def _print_lens(model: Model, result: Lens, cases: list[Case], has_versus: bool) -> None:
+    rows = []
+    for layer in _lens_data(model, result)["layers"]:
         likeliest = "  ".join(f"{token_text(top['text'])} {top['p']:.0%}" for top in layer["top"])
         last = f"± {layer['p_target_spread']:.1%}" if result.each else likeliest
         difference = [f"{layer['measure']:+.2f}"] if has_versus else []
@@ -122,7 +131,7 @@ def lens(args: Namespace) -> None:
                 f"{own.rank_target[-1]:,}",
                 leads_from(own.after, own.rank_target),
             ]
-            for case, own in zip(cases, lenses, strict=True)
+            for case, own in zip(cases, result.each, strict=True)
         ]
         print()
         print_table(["prompt", "target", "p", "rank", "leads from"], rows, "llrrl")
@@ -146,9 +155,9 @@ def score(args: Namespace) -> None:
         asked = {"model": model.name, "prompt": text, "settings": plain_settings(fields)}
         print_json({**asked, "perplexity": perplexity, "tokens": tokens})
         return
-    rows = [[token_text(model.label(ids[0])), str(ids[0]), "", "", "", "(nothing predicts the first)"]] + [
-        [token_text(model.label(i)), str(i), percent(e["p"]), f"{e['rank']:,}", f"{e['entropy']:.2f}", meter(e["p"])]
-        for i, e in zip(ids[1:], each, strict=True)
-    ]
+    rows = [[token_text(model.label(ids[0])), str(ids[0]), "", "", "", "(nothing predicts the first)"]]
+    for token, figures in zip(ids[1:], each, strict=True):
+        cells = percent(figures["p"]), f"{figures['rank']:,}", f"{figures['entropy']:.2f}", meter(figures["p"])
+        rows.append([token_text(model.label(token)), str(token), *cells])
     print_table([model.unit, "id", "p", "rank", "entropy (bits)", ""], rows, "lrrrrl")
     print(f"\nperplexity {scores.perplexity:,.2f}")

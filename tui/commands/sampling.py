@@ -17,7 +17,7 @@ from .output import meter, print_json, print_table
 
 def _history(text: str, count: int) -> Tokens:
     if not re.fullmatch(r"(\d{1,9}[, ]+)*\d{0,9}", text) or any(int(n) >= count for n in re.findall(r"\d+", text)):
-        raise LabError(f"--history takes ids from 0 to {count - 1}, apart by commas.")
+        raise LabError(f"--history takes ids from 0 to {count - 1}, separated by commas.")
     return tuple(map(int, re.findall(r"\d+", text)))
 
 

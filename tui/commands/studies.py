@@ -69,11 +69,9 @@ def _print(table: Table) -> None:
     for cells, row in zip(rows, table.rows, strict=True):
         cells.append(meter(bar_fraction(table, row, charted), 16))
     sides = "".join("l" if isinstance(table.rows[0][field], str) else "r" for field in table.forms)
-    print_table(
-        [*map(heading, (next(iter(table.rows[0])), *table.forms)), f"({heading(charted)})" * (len(table.forms) > 1)],
-        rows,
-        f"l{sides}l",
-    )
+    headings = [heading(field) for field in (next(iter(table.rows[0])), *table.forms)]
+    headings.append(f"({heading(charted)})" if len(table.forms) > 1 else "")
+    print_table(headings, rows, f"l{sides}l")
     print(f"\n{visible(table.finding)}")
 
 

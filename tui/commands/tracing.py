@@ -1,6 +1,5 @@
 """`llmlab trace`."""
 
-import time
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from ...engine.analysis.trace_map import TraceMap
 from ...engine.analysis.tracing import TraceRequest, receivers_named, tracing
 from ...engine.arrays import Floats
-from ...engine.work import Work, finish, reporting
+from ...engine.work import TimeLeft, Work, finish, reporting
 from ..text import clip, token_text, visible
 from .experiments import cases_from, recorded
 from .output import meter, print_json, print_table, remark, status_line
@@ -19,26 +18,26 @@ ESTIMATE_AFTER, WORTH_AN_ESTIMATE = 5, 60  # seconds
 
 
 def _wait_with_estimate(work: Work[TraceMap]) -> TraceMap:
-    first: tuple[float, float] | None = None  # when the map itself was first under way, and how far
+    time_left = TimeLeft()
     is_estimated = False
 
     def show(fraction: float) -> None:
-        nonlocal first, is_estimated
+        nonlocal is_estimated
         line.show("patching", fraction)
-        if fraction and not is_estimated:
-            first = first or (time.monotonic(), fraction)
-            seconds, gained = time.monotonic() - first[0], fraction - first[1]
-            is_estimated = seconds > ESTIMATE_AFTER and gained > 0
-            if is_estimated and (left := seconds * (1 - fraction) / gained) > WORTH_AN_ESTIMATE:
+        if not is_estimated and (seconds := time_left.seconds(fraction, ESTIMATE_AFTER)) is not None:
+            is_estimated = True
+            if seconds > WORTH_AN_ESTIMATE:
                 line.clear()
-                remark(f"This map needs about {left / 60:,.0f} min more. Ctrl+C stops it.")
+                remark(f"This map needs about {seconds / 60:,.0f} min more. Ctrl+C stops it.")
 
     with status_line() as line:
         return finish(work, show)
 
 
 def _figure(effect: float) -> str:
-    return "" if np.isnan(effect) else "." if abs(effect) < 0.005 else f"{effect:.2f}"
+    if np.isnan(effect):
+        return ""
+    return "." if abs(effect) < 0.005 else f"{effect:.2f}"
 
 
 def _print_map(result: TraceMap) -> None:
@@ -49,7 +48,9 @@ def _print_map(result: TraceMap) -> None:
         return
     rows = []
     for position, (token, partner) in enumerate(zip(result.tokens, result.partners, strict=True)):
-        other = "(none)" if partner is None else "" if partner == token else token_text(partner)
+        other = "(none)" if partner is None else token_text(partner)
+        if partner == token:
+            other = ""
         rows.append([str(position), token_text(token), other, *map(_figure, result.effect[:, position])])
     print_table(["", "clean", "corrupt", *(f"L{layer}" for layer in range(layers))], rows, "rll" + "r" * layers)
 
@@ -102,6 +103,8 @@ def trace(args: Namespace) -> None:
     remark(result.remark)
     if not args.json:
         _print_trace(result, args.noising, args.top)
+        if all(case.target is None for case in cases):
+            remark("No target was named, so the likeliest tokens are compared. --target and --versus name others.")
         return
     asked = {name: getattr(args, name) for name in ("target", "corrupt", "subject", "versus", "noising")}
     data = recorded(args, experiment, **asked, site=result.site, to=list(map(str, question.to))) | _as_data(result)

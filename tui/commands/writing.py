@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...engine.analysis.attention import looks_at, share
+from ...engine.analysis.attention import looks_at
 from ...engine.analysis.closeups import strongest_heads
 from ...engine.generation.experiment import Experiment
 from ...engine.generation.generate import generating, stream
 from ...engine.generation.run import Run
 from ...engine.models.conversation import Turn
+from ...engine.models.focus import share
 from ...engine.transformer.sites import positions_name
 from ..text import percent, token_text, visible_lines
 from ..wording import held_back_remark, how_it_stopped, unlearnt_remark
@@ -37,7 +38,8 @@ def generate(args: Namespace) -> None:
 
 def _remark_on(run: Run) -> None:
     remark(unlearnt_remark(run))
-    remark(held_back_remark(run) and f"{held_back_remark(run)[:-1]}: --penalty-scope answer")
+    if held_back := held_back_remark(run):
+        remark(f"{held_back.removesuffix('.')}: --penalty-scope answer")
 
 
 def _print_as_written(experiment: Experiment) -> Run:
@@ -86,9 +88,9 @@ def _print_attention(run: Run) -> None:
 
 
 def _print_turns(run: Run, turns: Sequence[Turn]) -> None:
-    model, foci = run.experiment.model, run.experiment.encoded.foci[-len(turns) :]
+    model = run.experiment.model
     weights = (step.attention for step in run.steps)
-    shares = np.mean([[share(rows, focus) for focus in foci] for rows in weights if rows is not None], axis=0)
+    shares = np.mean([[share(rows, turn.focus) for turn in turns] for rows in weights if rows is not None], axis=0)
     rows = []
     for turn, own in zip(turns, shares, strict=True):
         most = ", ".join(f"{head} {own[head]:.0%}" for head in strongest_heads(own, 3))

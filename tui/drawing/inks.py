@@ -12,6 +12,7 @@ from rich.style import Style
 
 LEVELS = 8
 SERIES = 6
+BLACK, WHITE = 16, 231  # among the 256
 THEMES = ("dark", "light")  # those that a user can choose. A terminal with fewer colours gets "basic" or "none"
 
 ROLE_INKS = {"system": "series3", "user": "accent", "assistant": "good", "tool": "series1"}  # in a conversation
@@ -57,10 +58,13 @@ def _legible_on(theme: str, scale: str) -> list[str]:
         red, green, blue = Color.from_ansi(number).get_truecolor()
         return 0.3 * red + 0.6 * green + 0.1 * blue > 120
 
-    return [
-        f"color({ROLE_COLOURS[theme]['dim'] if level < 2 else 16 if is_bright(number) else 231}) on color({number})"
-        for level, number in enumerate(_SCALES[theme][scale])
-    ]
+    styles = []
+    for level, ground in enumerate(_SCALES[theme][scale]):
+        text = BLACK if is_bright(ground) else WHITE
+        if level < 2:
+            text = ROLE_COLOURS[theme]["dim"]
+        styles.append(f"color({text}) on color({ground})")
+    return styles
 
 
 def _in_256_colours(theme: str) -> dict[str, str]:
@@ -116,7 +120,7 @@ PALETTES = {
 
 @lru_cache(maxsize=2048)
 def style_of(ink: str, palette: str, on_paper: bool = True) -> Style:
-    """An ink is one or more names apart by spaces, the later on top."""
+    """An ink is one or more names separated by spaces, the later on top."""
     names = ["" if on_paper else "nothing", *ink.split()]
     return Style.combine(Style.parse(PALETTES[palette].get(name, "none")) for name in names)
 
@@ -139,3 +143,7 @@ def doubt(fraction: float) -> str:
 
 def series(index: int) -> str:
     return f"series{index % SERIES}"
+
+
+def sign_ink(value: float) -> str:
+    return series(1 if value < 0 else 0)

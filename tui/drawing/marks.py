@@ -85,3 +85,9 @@ def divide(shares: Sequence[float], width: int) -> list[int]:
     """Whole cells for each share of a line, without rounding errors that add up."""
     edges = [0, *(min(round(total * width), width) for total in accumulate(shares))]
     return [end - start for start, end in pairwise(edges)]
+
+
+def layer_ruler(layers: range, cell_width: int) -> str:
+    """The heading of a map with a column for each layer. Over narrow columns, only some get their number."""
+    every = {1: 5, 2: 2}.get(cell_width, 1)
+    return "L" + "".join(str(layer).ljust(cell_width * every) for layer in layers[::every]).rstrip()

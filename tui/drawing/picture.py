@@ -46,8 +46,13 @@ def joined_with(first: Row, second: Row, between: Span) -> Row:
 
 
 def _wordings(label: Label, ink: str) -> list[Row]:
-    wordings = (label or ("",)) if isinstance(label, tuple) else (label,)
-    return [([Span(each, ink)] if each else []) if isinstance(each, str) else each for each in wordings]
+    def as_row(wording: Wording) -> Row:
+        if isinstance(wording, str):
+            return [Span(wording, ink)] if wording else []
+        return wording
+
+    wordings = label if isinstance(label, tuple) else (label,)
+    return list(map(as_row, wordings)) or [[]]
 
 
 def _fitted(label: Label, ink: str, room: int) -> Row:

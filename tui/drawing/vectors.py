@@ -1,6 +1,7 @@
 """A vector as its numbers where they fit, and otherwise as a heat map of them."""
 
 from ...engine.arrays import Floats
+from .inks import sign_ink
 from .marks import cell, spaced_bar
 from .rows import Row, Span
 
@@ -9,9 +10,11 @@ NUMBER_WIDTH = 6
 
 def numbers(vector: Floats) -> Row:
     def text(value: float) -> str:
-        return f"{value:.2f}" if abs(value) < 9.995 else f"{value:.1f}" if abs(value) < 99.95 else f"{value:.0f}"
+        if abs(value) < 9.995:
+            return f"{value:.2f}"
+        return f"{value:.1f}" if abs(value) < 99.95 else f"{value:.0f}"
 
-    return [Span(text(value).rjust(NUMBER_WIDTH), "series1" if value < 0 else "series0") for value in vector.tolist()]
+    return [Span(text(value).rjust(NUMBER_WIDTH), sign_ink(value)) for value in vector.tolist()]
 
 
 def vector_row(vector: Floats, width: int, scale: float) -> Row:
@@ -23,7 +26,8 @@ def vector_row(vector: Floats, width: int, scale: float) -> Row:
         shown = vector if len(vector) <= width else vector[: width - 1]
         fractions = (shown / max(scale, 1e-9)).clip(-1, 1)  # squared below: a cell's steps are made for small weights
         row = [cell(fraction * abs(fraction), size, signed=True) for fraction in fractions.tolist()]
-        row += [] if len(shown) == len(vector) else [Span("…", "dim")]
+        if len(shown) < len(vector):
+            row.append(Span("…", "dim"))
     return [*row, Span(" " * (width - sum(span.width for span in row)))]
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ...engine.analysis.attention import share
 from ...engine.analysis.closeups import strongest_heads
-from ...engine.analysis.token_path import Part
+from ...engine.analysis.token_path import Component
 from ...engine.analysis.trace_map import TraceMap
 from ...engine.generation.batch import Answer
 from ...engine.generation.loops import find_loop
 from ...engine.generation.run import Step
 from ...engine.generation.tree import Tree
+from ...engine.models.focus import share
 from ...engine.studies.answering import confidence
 from ...engine.studies.table import verdicts
 from ...engine.training.history import Exam, History
@@ -80,7 +80,7 @@ def _key_token(workbench: Workbench) -> str:
     return view.label(_inside(workbench).chosen_key)
 
 
-def _part(workbench: Workbench) -> Part:
+def _part(workbench: Workbench) -> Component:
     inside = _inside(workbench)
     assert inside.path
     return inside.path.parts[-1] if inside.kind == "logits" else inside.path.part(inside.stage.name)
@@ -142,7 +142,7 @@ def _quoted(text: str) -> str:
     return f"'{clip(text, 40)}'"
 
 
-TWO = "{:.2f}".format
+TWO_PLACES = "{:.2f}".format
 FIGURES = {
     "temperature": Figure("the sampler's", lambda w: w.session.experiment.sampler.temperature, "{:g}".format),
     "seed": Figure("the experiment's", lambda w: w.session.experiment.seed),
@@ -152,21 +152,21 @@ FIGURES = {
     "confidence": Figure("the geometric mean of its probabilities", lambda w: confidence(w.session.run), percent),
     "token": Figure("the token at the cursor", lambda w: w.session.model.label(_step(w).id), quoted),
     "id": Figure("its id", lambda w: _step(w).id),
-    "logit": Figure("its logit", lambda w: float(_step(w).logits[_step(w).id]), TWO),
+    "logit": Figure("its logit", lambda w: float(_step(w).logits[_step(w).id]), TWO_PLACES),
     "p": Figure("its probability from the model", lambda w: _step(w).odds.p_model, percent),
     "final": Figure("its probability in the draw", lambda w: _step(w).p_final, percent),
-    "u": Figure("that step's random number", lambda w: _step(w).trace.u, TWO),
+    "u": Figure("that step's random number", lambda w: _step(w).trace.u, TWO_PLACES),
     "head": Figure("the chosen head", lambda w: str(w.lab.choices.head)),
     "share": Figure("its share on the question at the cursor", lambda w: _share(w.lab.update()), "{:.0%}".format),
     "target": Figure("the token that it looks at most there", lambda w: _looked_at(w.lab.update()), quoted),
     "key": Figure("on the Inside screen, the token of the chosen key", _key_token, quoted),
-    "product": Figure("that key times the query", lambda w: _at_key(w, "products"), TWO),
-    "score": Figure("that product, scaled", lambda w: _at_key(w, "scores"), TWO),
+    "product": Figure("that key times the query", lambda w: _at_key(w, "products"), TWO_PLACES),
+    "score": Figure("that product, scaled", lambda w: _at_key(w, "scores"), TWO_PLACES),
     "weight": Figure("the weight that it leads to", lambda w: _at_key(w, "weights"), percent),
     "says": Figure("the likeliest token after the stage", lambda w: w.session.model.label(_part(w).says[0][0]), quoted),
     "push": Figure("that stage's push on the token at the cursor", lambda w: _part(w).push, "{:+.2f}".format),
     "lead": Figure("the pinned target's measure at the cursor", lambda w: _lead(w.lab.update()), "{:+.2f}".format),
-    "divergence": Figure("the KL divergence from the intact model there", lambda w: _divergence(w.lab.update()), TWO),
+    "divergence": Figure("its KL divergence from the intact model", lambda w: _divergence(w.lab.update()), TWO_PLACES),
     "clean": Figure("on the Trace screen, the clean measure", lambda w: _traced(w)[0].clean, "{:+.2f}".format),
     "corrupt": Figure("the corrupt one", lambda w: _traced(w)[0].corrupt, "{:+.2f}".format),
     "cell": Figure("the chosen cell's site", lambda w: str(_traced(w)[0].site_at(*_traced(w)[1]))),
@@ -176,7 +176,7 @@ FIGURES = {
     "chance": Figure("the least chance of the text sought", lambda w: _tree(w).chances[()].least, "{:.0%}".format),
     "decisive": Figure("the token that decides it", _decisive, quoted),
     "strongest": Figure("the strongest head on the map", lambda w: _strongest(w)[0]),
-    "strength": Figure("its figure", lambda w: _strongest(w)[1], TWO),
+    "strength": Figure("its figure", lambda w: _strongest(w)[1], TWO_PLACES),
     **{f"p{n}": Figure(f"the final probability of the bench's token {n}", _bench_p(n - 1), percent) for n in (1, 2, 3)},
     "kept": Figure("how many tokens survive on the bench", _kept),
     "drawn1": Figure(
@@ -184,14 +184,14 @@ FIGURES = {
         lambda w: int((bench := w.bench.update_passage()).counts[bench.ids[0]]) / bench.draws,
         percent,
     ),
-    "gap": Figure("the tally's largest gap, in points", lambda w: 100 * w.bench.update_passage().gap, TWO),
+    "gap": Figure("the tally's largest gap, in points", lambda w: 100 * w.bench.update_passage().gap, TWO_PLACES),
     "finding": Figure("the study's finding", lambda w: _table(w).finding),
     "first": Figure("the study's charted figure in its first row", lambda w: _charted(w, 0), "{:.2g}".format),
     "last": Figure("the same in its last row", lambda w: _charted(w, -1), "{:.2g}".format),
     "step": Figure("the checkpoint's step", lambda w: _exam(w).step),
-    "loss": Figure("its loss", lambda w: _exam(w).loss, TWO),
+    "loss": Figure("its loss", lambda w: _exam(w).loss, TWO_PLACES),
     "right": Figure("its count of right answers", lambda w: _exam(w).correct),
-    "baseline": Figure("the loss of character pairs", lambda w: _history(w).baseline, TWO),
+    "baseline": Figure("the loss of character pairs", lambda w: _history(w).baseline, TWO_PLACES),
 }  # fmt: skip
 
 

@@ -58,6 +58,8 @@ SETUP = (
     "corrupt",
     *CHOICES,
 )
+OF_ONE_MODEL = ("prompt", "off", "head", "cursor", "bos", "stage", "steer", "against", "layer", "corrupt")
+WHOLE_NUMBERS = {"cursor": r"-?\d{1,6}", "draws": r"[1-9]\d{0,5}"}
 TEXTS = ("say", "ask", "press", "type", "then", "claim", "choices", "correct")
 COMPARISONS = {"<": operator.lt, ">": operator.gt, "=": operator.eq, "!=": operator.ne}
 QUOTE = re.compile(r"\{([^{}]*)\}")
@@ -112,7 +114,8 @@ def find_lesson(name: str) -> Lesson:
     return read_lesson(lesson_file(Path(name)))
 
 
-def read_lesson(path: Path) -> Lesson:
+def _read_blocks(path: Path) -> tuple[list[str], list[tuple[int, dict[str, str]]]]:
+    """The lines of the heading, and each step's fields with the number of its first line."""
     heading: list[str] = []
     blocks: list[tuple[int, dict[str, str]]] = []
     field, field_indent = "", 0
@@ -141,6 +144,11 @@ def read_lesson(path: Path) -> Lesson:
                 f"{path.name}, line {number}: {excerpt(name)} is not a field. "
                 f"Indent a line to carry one on. The fields: {known}."
             )
+    return heading, blocks
+
+
+def read_lesson(path: Path) -> Lesson:
+    heading, blocks = _read_blocks(path)
     setup, steps = {"screen": "Lab", "model": "tiny"}, []
     for number, fields in (block for block in blocks if block[1]):
         try:
@@ -160,9 +168,7 @@ def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -
             given[name] = next((choice for choice in CHOICES[name] if choice.lower() == value.lower()), "")
             if not given[name]:
                 raise LabError(f"{name} must be one of {', '.join(CHOICES[name])}, not {excerpt(value)}.")
-        elif name in ("cursor", "draws") and not re.fullmatch(
-            r"-?\d{1,6}" if name == "cursor" else r"[1-9]\d{0,5}", value
-        ):
+        elif name in WHOLE_NUMBERS and not re.fullmatch(WHOLE_NUMBERS[name], value):
             raise LabError(f"{name} must be a whole number, not {excerpt(value)}.")
     checks: dict[str, Callable[[str], object]] = {
         "seed": SEED.parse,
@@ -178,11 +184,7 @@ def _next_setup(earlier: dict[str, str], fields: dict[str, str], folder: Path) -
         checks[name](given[name])
     parse_sampler(given.get("sampler", "temperature 1"), Sampler())
     if "model" in given:  # what belonged to another model does not carry over
-        earlier = {
-            name: value
-            for name, value in earlier.items()
-            if name not in ("prompt", "off", "head", "cursor", "bos", "stage", "steer", "against", "layer", "corrupt")
-        }
+        earlier = {name: value for name, value in earlier.items() if name not in OF_ONE_MODEL}
         given["model"] = str(model_of(given["model"], folder))
     return earlier | given
 
@@ -198,7 +200,7 @@ def _checked(step: LessonStep) -> LessonStep:
         if not action:
             raise LabError(f"{excerpt(key)} is not a key on the {step.setup['screen']} screen.")
     if step.choices.count("|") >= len(GUESS_KEYS) or len(step.guesses) == 1:
-        raise LabError(f"choices takes 2 to {len(GUESS_KEYS)} guesses, apart by |.")
+        raise LabError(f"choices takes 2 to {len(GUESS_KEYS)} guesses, separated by |.")
     if (step.choices or step.correct) and step.correct not in step.guesses.values():
         raise LabError("correct must be one of the step's choices, spelt the same.")
     if any(len(claim) != 3 for claim in step.claims):

@@ -2,10 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from rich.segment import Segment
+
 from ...engine.edits.kinds import Steer
+from ...engine.generation.experiment import Experiment
 from ...engine.models.addresses import resolve
 from ...engine.models.catalog import SUGGESTED, needs_download
 from ...engine.models.model import Model
@@ -20,12 +24,13 @@ from ..state.session import opening_experiment
 from ..state.workbench import Workbench
 from .figures import FIGURES, measure
 from .format import COMPARISONS, QUOTE, Lesson, LessonStep
+from .transcript import ShownStep, Transcript
 
 
 def begin(workbench: Workbench, lesson: Lesson, index: int = 0) -> None:
     if index >= len(lesson.steps):
         end(workbench)
-        workbench.frontend.say(f"That was the end of '{lesson.title}'. Play on, or press L for another lesson.")
+        workbench.frontend.say(f"That was the end of '{lesson.title}'. E saves it as a page, and L starts another.")
         return
     name = lesson.steps[index].setup["model"]
     address = resolve(name, in_working_folder=False)
@@ -42,8 +47,7 @@ def end(workbench: Workbench) -> None:
     workbench.lab.lesson_needs_map = workbench.studies.withholds_finding = False
 
 
-def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> None:
-    setup, lab = lesson.steps[index].setup, workbench.lab
+def _experiment_of(setup: dict[str, str], model: Model) -> Experiment:
     fields: dict[str, Any] = {name: setup[name] for name in ("prompt", "off") if name in setup}
     fields["sampler"] = parse_sampler(setup.get("sampler", "temperature 1"), Sampler())
     fields |= {"seed": int(setup.get("seed", 1)), "bos": setup.get("bos") == "yes" or None}
@@ -51,7 +55,12 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
     if setup.get("steer"):
         layer = int(LAYER.parse(setup["layer"])) if "layer" in setup else None
         fields["steer"] = Steer(setup["steer"], setup["against"], layer, STRENGTH.parse(setup.get("strength", "1")))
-    experiment, inquiry = opening_experiment(model, **fields), Inquiry()
+    return opening_experiment(model, **fields)
+
+
+def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> None:
+    setup, lab = lesson.steps[index].setup, workbench.lab
+    experiment, inquiry = _experiment_of(setup, model), Inquiry()
     if setup.get("corrupt"):
         inquiry = Inquiry(clean=experiment.prompt, corrupt=setup["corrupt"], after=model.answer_opening)
     workbench.session.adopt(experiment, inquiry)
@@ -73,6 +82,8 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
     workbench.bench.draws = int(setup.get("draws", 10))
     workbench.studies.choose(setup.get("study", workbench.studies.name))
 
+    if not workbench.transcript or workbench.transcript.lesson != lesson:
+        workbench.transcript = Transcript(lesson)
     tutor = workbench.tutor = Tutor(workbench, lesson, index)
     lab.lesson_needs_map = bool(tutor.figures & {"strongest", "strength"})
     workbench.studies.withholds_finding, workbench.explains = True, False
@@ -155,11 +166,11 @@ class Tutor:
             self._now, self.explaining = figures, True
             self._workbench.studies.withholds_finding = False
 
-    def _value(self, term: str) -> Any:
+    def _value(self, term: str, before: bool = False) -> Any:
         name = term.removeprefix("was ")
         if name not in FIGURES:
             return float(term)
-        return (self._now if self.explaining and name == term else self._was).get(name)
+        return (self._now if self.explaining and name == term and not before else self._was).get(name)
 
     def failed_claims(self) -> list[str]:
         def holds(left: Any, sign: str, right: Any) -> bool:
@@ -172,13 +183,27 @@ class Tutor:
 
         return [f"{a} {sign} {b}" for a, sign, b in self.step.claims if not holds(self._value(a), sign, self._value(b))]
 
-    def filled(self, text: str) -> list[tuple[str, bool]]:
-        """The parts of a text with its figures put in, each with whether it is a figure."""
+    def filled(self, text: str, before: bool = False) -> list[tuple[str, bool]]:
+        """The parts of a text with its figures put in, each with whether it is a figure.
+
+        With `before`, the figures are those from before the learner acted.
+        """
         parts = []
         for index, part in enumerate(QUOTE.split(text)):
             is_figure = index % 2 == 1
             if is_figure:
-                value = self._value(part)
+                value = self._value(part, before)
                 part = "…" if value is None else FIGURES[part.removeprefix("was ")].shown(value)
             parts.append((part, is_figure))
         return parts
+
+    def record(self, screen: Sequence[Iterable[Segment]]) -> None:
+        """Put this step into the transcript, as far as it has come."""
+
+        def plain(text: str, before: bool) -> str:
+            return "".join(part for part, _ in self.filled(text, before))
+
+        step, transcript = self.step, self._workbench.transcript
+        then = plain(step.then, before=False) if self.explaining else ""
+        if transcript:
+            transcript.steps[self.index] = ShownStep(step, plain(step.say, True), plain(step.ask, True), then, screen)

@@ -39,7 +39,7 @@ def _steer_form(lab: Lab, old: Edit | None) -> Form:
     model = lab.view.model
     usual = old if isinstance(old, Steer) else Steer(*model.opposites)
     layer = model.layers // 2 if usual.layer is None else usual.layer
-    several = "Several, apart by | between spaces, give their mean."
+    several = "Several, separated by | between spaces, give their mean."
     fields = [
         Field(
             "towards",

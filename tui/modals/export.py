@@ -16,7 +16,7 @@ from ...engine.files import write_atomically
 from ...engine.work import at_once
 from ..drawing.rows import Row, Span, wrap
 from ..reports.commands import Command
-from ..reports.files import Frame, as_html, as_json, as_svg, as_text
+from ..reports.files import Frame, as_html, as_json, as_svg, as_text, lesson_page
 from ..reports.report import Report
 from ..state.frontend import Option
 from ..tables import to_csv
@@ -61,7 +61,11 @@ def export_dialog(app: "LabApp", report: Report, frame: Frame) -> Chooser:
             raise LabError("This screen has no figures to export yet.")
         _ask_where(app, suffix, make)
 
-    page = "the run, to send: text, bars and attention" if report.run else "the finding, its picture and its command"
+    page = (
+        "the run, step by step, with sliders for the sampler"
+        if report.run
+        else "the finding, its picture and its command"
+    )
     options = [
         Option("HTML page", partial(of_figures, "html", partial(as_html, report, frame)), page),
         Option("CSV", partial(of_figures, "csv", partial(to_csv, report.rows)), "the figures as a table"),
@@ -69,6 +73,9 @@ def export_dialog(app: "LabApp", report: Report, frame: Frame) -> Chooser:
         Option("SVG picture", partial(_ask_where, app, "svg", partial(as_svg, frame)), "the whole screen"),
         Option("text", partial(_ask_where, app, "txt", partial(as_text, frame)), "the whole screen"),
     ]
+    if (transcript := app.workbench.transcript) and transcript.steps:
+        save = partial(_ask_where, app, "html", partial(lesson_page, transcript))
+        options.append(Option("lesson page", save, f"the steps taken of '{transcript.lesson.title}', answers folded"))
     return Chooser(f"Export: {report.title}", options)
 
 

@@ -57,9 +57,8 @@ class Files(DirectoryTree):
         return Text(visible(label)) if isinstance(label, str) else label
 
     def render_label(self, node: TreeNode[DirEntry], base_style: Style, style: Style) -> Text:
-        icon = (
-            self.ICON_FILE if not node.allow_expand else self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE
-        )
+        folder_icon = self.ICON_NODE_EXPANDED if node.is_expanded else self.ICON_NODE
+        icon = folder_icon if node.allow_expand else self.ICON_FILE
         return Text.assemble((icon, base_style), (str(node.label), style))
 
 

@@ -118,7 +118,8 @@ def framing_flags(experiment: Experiment) -> list[str]:
     if experiment.chat:
         words.append("--chat")
     for flag, text in (("--system", experiment.system), ("--prefill", experiment.prefill)):
-        words += [] if text is None else _text_flag(flag, text)
+        if text is not None:
+            words += _text_flag(flag, text)
     if experiment.messages:
         words += ["--messages-json", _printable_json([message._asdict() for message in experiment.messages])]
     for name, value in experiment.switches:
@@ -133,12 +134,8 @@ def _flags(values: dict[str, object]) -> list[str]:
     return [word for field, value in given.items() for word in (flag_of(field), str(value))]
 
 
-def _is_plain(*texts: str) -> bool:
-    return all(text.isprintable() and not text.startswith("-") for text in texts)
-
-
 def _text_flag(flag: str, text: str) -> tuple[str, str]:
-    if _is_plain(text):
+    if text.isprintable() and not text.startswith("-"):
         return flag, text
     return f"{flag}-json", _printable_json(text)
 

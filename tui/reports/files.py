@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from jinja2 import Environment
 from rich.console import Console
@@ -13,6 +14,9 @@ from ...engine.files import ASSETS
 from ..text import RESERVED, visible, visible_lines
 from .report import Report
 from .run_page import run_page
+
+if TYPE_CHECKING:
+    from ..lessons.transcript import Transcript
 
 Frame = Sequence[Iterable[Segment]]  # the screen, line by line
 MAX_ATTENTION_VALUES = 2_000_000  # beyond this, JSON holds only the heads in the strips
@@ -34,12 +38,12 @@ def as_text(frame: Frame) -> str:
     return "".join(line.replace(RESERVED, "").rstrip() + "\n" for line in lines)
 
 
-def as_svg(frame: Frame) -> str:
-    """With no link to any font or other file."""
+def as_svg(frame: Frame, name: str = "llmlab") -> str:
+    """With no link to any font or other file. Pictures on one page need different names."""
     width = sum(segment.cell_length for segment in frame[0])
     console = Console(record=True, width=width, file=io.StringIO(), color_system="truecolor")
     console.print(Segments([segment for line in frame for segment in (*line, Segment.line())]), end="")
-    return console.export_svg(code_format=SVG, theme=DIMMED_MONOKAI, unique_id="llmlab", font_aspect_ratio=0.602)
+    return console.export_svg(code_format=SVG, theme=DIMMED_MONOKAI, unique_id=name, font_aspect_ratio=0.602)
 
 
 def as_json(report: Report) -> str:
@@ -56,10 +60,19 @@ def as_json(report: Report) -> str:
 def as_html(report: Report, frame: Frame) -> str:
     if report.run:
         return run_page(report, report.run)
+    return _page("report.html", report=report, command=report.command.text(public=True), picture=as_svg(frame))
+
+
+def lesson_page(transcript: "Transcript") -> str:
+    shown = sorted(transcript.steps.items())
+    steps = [(index + 1, step, as_svg(step.screen, f"step{index}")) for index, step in shown]
+    return _page("lesson.html", lesson=transcript.lesson, steps=steps)
+
+
+def _page(template: str, **values: object) -> str:
     environment = Environment(autoescape=True)
     environment.filters |= {"visible": visible_lines, "figure": _figure}
-    template = environment.from_string((ASSETS / "report.html").read_text("utf-8"))
-    return template.render(report=report, command=report.command.text(public=True), picture=as_svg(frame))
+    return environment.from_string((ASSETS / template).read_text("utf-8")).render(values)
 
 
 def _figure(value: object) -> str:

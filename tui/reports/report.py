@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...engine.generation.experiment import Experiment
-from ...engine.transformer.sites import site_names
 from ..state.lab_view import View
 from ..wording import edits_of
 from .commands import Command
@@ -27,10 +26,8 @@ class Report:
     def on(
         cls, experiment: Experiment, title: str, finding: str, rows: Rows, command: Command, run: View | None = None
     ) -> "Report":
-        heads = [
-            f"{name} off" for name in site_names(head for head in experiment.model.heads if head in experiment.off)
-        ]
+        heads = [f"{head} off" for head in experiment.model.heads if head in experiment.off]
         edits = ", ".join(heads + edits_of(experiment))
         turns = experiment.framing.conversation(experiment.prompt)
-        prompt = "\n".join(f"{role}: {content}" for role, content in turns) if turns[1:] else experiment.prompt
+        prompt = "\n".join(f"{role}: {content}" for role, content in turns) if len(turns) > 1 else experiment.prompt
         return cls(title, finding, rows, command, experiment.model.name, prompt, edits, run)

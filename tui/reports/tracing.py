@@ -39,9 +39,8 @@ def _rows(shown: TraceMap) -> Rows:
                 row["spread"] = figure(shown.spread[layer, column])
             from_end = column - len(effects)
             for number, own in enumerate(shown.each, 1):
-                row[f"prompt {number}"] = (
-                    figure(own.effect[layer, from_end]) if -from_end <= own.effect.shape[1] else None
-                )
+                is_long_enough = -from_end <= own.effect.shape[1]
+                row[f"prompt {number}"] = figure(own.effect[layer, from_end]) if is_long_enough else None
             rows.append(row)
     return rows
 

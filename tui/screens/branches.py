@@ -15,12 +15,22 @@ from ..reports.report import Report
 from ..state.workbench import Workbench
 from ..widgets.branch_path import BranchPath
 from ..widgets.knobs import Knobs
-from ..widgets.presets import Presets
 from ..widgets.tree import TreePane
 from .lab_changes import ChangingTab
 
-HINTS = {"enter": "open", "space": "deepen", "/": "look for", "t T": "heat", "+ -": "more/fewer", "e": "prompt"}
-HINTS |= {"f": "limits", "j": "what decides", "n": "example", "u": "undo", "E": "export"}
+HINTS = {
+    "enter": "open",
+    "space": "deepen",
+    "/": "look for",
+    "t T": "heat",
+    "+ -": "more/fewer",
+    "e": "prompt",
+    "f": "limits",
+    "j": "what decides",
+    "n": "example",
+    "u": "undo",
+    "E": "export",
+}
 FLOORS = (0.000001, 0.00001, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 
 
@@ -34,17 +44,16 @@ class BranchesScreen(ChangingTab):
     def __init__(self, workbench: Workbench) -> None:
         branches, session = workbench.branches, workbench.session
         self.branches, self._tree = branches, TreePane(branches)
-        super().__init__(workbench, self._tree, BranchPath(branches), Knobs(session), Presets("presets", session))
+        super().__init__(workbench, self._tree, BranchPath(branches), Knobs(session))
 
     def body(self) -> Iterable[Widget]:
-        side = Container(self.panes["knobs"], self.panes["presets"], id="side")
-        return self._tree, Container(side, self.panes["along"], id="below")
+        return self._tree, Container(self.panes["knobs"], self.panes["along"], id="below")
 
     def stops(self) -> Sequence[str]:
         return "tree", "along", "knobs"
 
     def arrangement(self, height: int) -> dict[str, bool]:
-        return {"in-knobs": self.chosen == "knobs", "spare": height - len(self.branches.lines) >= 34}
+        return {"in-knobs": self.chosen == "knobs"}
 
     def update_state(self) -> None:
         self.branches.update()
@@ -120,5 +129,6 @@ class BranchesScreen(ChangingTab):
         self.branches.is_stopped = self.branches.is_working
 
     def action_back(self) -> None:
-        self.branches.is_stopped |= self.chosen == self.main and self.branches.is_working
+        if self.chosen == self.main and self.branches.is_working:
+            self.branches.is_stopped = True
         self.chosen = self.main

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.containers import Container
 from textual.timer import Timer
@@ -39,13 +40,21 @@ from ..wording import unlearnt_remark
 from .lab_changes import ChangingTab
 from .tab import following
 
+if TYPE_CHECKING:
+    from ...engine.analysis.diffing import Diff
+
 PLAY_FRAMES = 7  # about half a second
 WALK_SECONDS = 0.7
 LARGEST_CHANGES = 5
 ZOOMS = ("matrix", "tokens", "each", "turns")  # these take the place of all panes but the stream
 SIDE = ("heads", "map", "lens", "knobs", "changes", "edits", "presets")
-HINTS = {"r": "again", "left right": "step", "t T": "heat", "1 2 3 4": "heads", "e": "prompt", "m": "model"}
-HINTS |= {
+HINTS = {
+    "r": "again",
+    "left right": "step",
+    "t T": "heat",
+    "1 2 3 4": "heads",
+    "e": "prompt",
+    "m": "model",
     "I": "inside",
     "D": "edits",
     "F": "pin",
@@ -128,7 +137,7 @@ class LabScreen(ChangingTab):
             "has-edits": self.lab.edits.has_more_than_heads,
             "no-heads": not model.heads,
             "many-heads": len(model.heads) > FEW_HEADS,
-            "long-texts": model.unit == "token",
+            "long-texts": model.is_pretrained,
             "no-strips": is_short and not needs_strips,
             "only-strips": is_short and needs_strips and height < 17,
             "no-knobs": is_short and needs_strips,
@@ -157,24 +166,28 @@ class LabScreen(ChangingTab):
     async def action_edge(self, direction: int) -> None:
         """Home stops at the answer's start first, and at the prompt's if pressed again."""
         view = self.lab.view
-        self.lab.go_to(len(view.tokens) if direction > 0 else view.start if view.position > view.start else 1)
+        if direction > 0:
+            self.lab.go_to(len(view.tokens))
+        else:
+            self.lab.go_to(view.start if view.position > view.start else 1)
 
     def action_back(self) -> None:
         if self.chosen == self.main and self.session.writing:
             self.action_stop()
         self.chosen, self.lab.choices.candidate = self.main, None
 
+    def _jump_to_next_change(self, diff: "Diff") -> None:
+        largest, position = diff.largest(LARGEST_CHANGES), self.lab.view.position
+        rank = 0
+        if position == self._jumped_to and position in largest:
+            rank = (largest.index(position) + 1) % len(largest)
+        self._jumped_to = largest[rank]
+        self.lab.go_to(largest[rank])
+        self.app.say(f"Change {rank + 1} of the {len(largest)} largest: KL {diff.kl[largest[rank] - 1]:.3g}.")
+
     def action_jump(self) -> None:
-        if (view := self.lab.view).diff and self.lab.choices.colour == DIVERGENCE:
-            largest = view.diff.largest(LARGEST_CHANGES)
-            rank = (
-                (largest.index(view.position) + 1) % len(largest)
-                if self._jumped_to == view.position and view.position in largest
-                else 0
-            )
-            self._jumped_to = largest[rank]
-            self.lab.go_to(largest[rank])
-            self.app.say(f"Change {rank + 1} of the {len(largest)} largest: KL {view.diff.kl[largest[rank] - 1]:.3g}.")
+        if self.lab.view.diff and self.lab.choices.colour == DIVERGENCE:
+            self._jump_to_next_change(self.lab.view.diff)
             return
         places = landmarks(self.session.run, self.session.before)
         step = min((step for step in places if step > self.lab.choices.cursor), default=min(places))

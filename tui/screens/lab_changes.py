@@ -1,4 +1,4 @@
-"""The Lab's actions that change the prompt, the heads or the length of the answer."""
+"""The actions that change the prompt, the heads or the length of the answer, for every screen that shows a run."""
 
 import json
 from functools import partial
@@ -50,11 +50,10 @@ class ChangingTab(SamplingTab):
         from ..modals.editor import PromptEditor
 
         model, workbench = self.session.model, self.workbench
-        advice = {
-            "character": f"It knows only what it was trained on, such as: {'; '.join(model.examples[1:4])}",
-            "word": "One or more words of its text. Only the last one matters.",
-        }.get(model.unit, "")
-        multiline = model.unit == "token" or (isinstance(model, CharacterModel) and not model.corpus.pairs)
+        advice = "" if model.heads else "One or more words of its text. Only the last one matters."
+        if model.writes_characters:
+            advice = f"It knows only what it was trained on, such as: {'; '.join(model.examples[1:4])}"
+        multiline = model.is_pretrained or (isinstance(model, CharacterModel) and not model.corpus.pairs)
         earlier = workbench.earlier_prompts()
         self.app.push_screen(
             PromptEditor(text, self._set_prompt, advice, multiline, earlier, workbench.remember_prompt)

@@ -21,9 +21,16 @@ from .sampling import SamplingTab
 
 MOST_SETTINGS = 12
 LEAST_CURVE = 11  # rows, with the border of the pane above
-LOGITS_ADVICE = "Logits apart by commas, with labels if you like. Or odds: tea 70%, water 30%; probabilities: 0.7, 0.3"
-HINTS = {"e": "logits", "1 2 3 4": "draw", "w": "working", "g": "grid", "l": "Lab's step", "left right": "turn"}
-HINTS |= {
+LOGITS_ADVICE = (
+    "Logits separated by commas, with labels if you like. Or odds: tea 70%, water 30%; probabilities: 0.7, 0.3"
+)
+HINTS = {
+    "e": "logits",
+    "1 2 3 4": "draw",
+    "w": "working",
+    "g": "grid",
+    "l": "Lab's step",
+    "left right": "turn",
     "up down": "choose",
     "y": "presets",
     "o": "order",

@@ -1,4 +1,4 @@
-"""The actions that the Lab and the Sampler screen share."""
+"""The actions that change the sampler or the seed, or take another example prompt."""
 
 from functools import partial
 

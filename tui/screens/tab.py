@@ -67,6 +67,9 @@ class Tab(Screen[None], inherit_bindings=False):
         """The classes by which `app.tcss` lays the panes out, given the rows that they share."""
         return {}
 
+    def pane_to_resume(self) -> str:
+        return self.chosen
+
     def update_state(self) -> None:
         """Start the work that the panes in view need."""
 
@@ -100,6 +103,7 @@ class Tab(Screen[None], inherit_bindings=False):
         self._arrange()
         self.update_state()
         self._arrange()  # the state may have just learnt what there is to show
+        self.workbench.pane = self.pane_to_resume()
         if self.is_in_view(self.panes[self.chosen]):
             self.set_focus(self.panes[self.chosen].focus_target, scroll_visible=False)
         self.redraw()
@@ -118,8 +122,11 @@ class Tab(Screen[None], inherit_bindings=False):
         for name, pane in self.panes.items():
             pane.is_chosen, pane.focus_target.can_focus = name == self.chosen, self.can_choose(name)
             pane.set_class(pane.is_chosen, "chosen", update=pane.is_mounted)
-        (width, height), workbench = self.app.size, self.workbench
-        note = self._explanation if workbench.explains else self._lesson if workbench.tutor else None
+        width, height = self.app.size
+        workbench = self.workbench
+        note: Pane | None = self._lesson if workbench.tutor else None
+        if workbench.explains:
+            note = self._explanation
         room = height - 2 - (self._height_of(note, width) if note else 0)
         classes = {
             "too-small": width < LEAST[0] or height < LEAST[1],

@@ -33,8 +33,18 @@ from ..widgets.trace_pane import cell_sentence
 from .lab_changes import ChangingTab
 from .tab import following
 
-HINTS = {"enter": "try it", "h": "heads", "g": "site", "e": "pair", "p": "what feeds it", "r": "reverse"}
-HINTS |= {"l": "Lab's text", "O": "set of prompts", "u": "undo", "E": "export"}
+HINTS = {
+    "enter": "try it",
+    "h": "heads",
+    "g": "site",
+    "e": "pair",
+    "p": "what feeds it",
+    "r": "reverse",
+    "l": "Lab's text",
+    "O": "set of prompts",
+    "u": "undo",
+    "E": "export",
+}
 INPUTS = ("qkv", "q", "k", "v")  # of a head at the end of a path
 NO_PAIR = {"clean": "", "corrupt": "", "after": "", "prompts": "", "path": ()}
 
@@ -81,6 +91,10 @@ class TraceScreen(ChangingTab):
             self.tracing.current = self.chosen
         by_head, in_prompts = self.tracing.current == "heads", self.chosen == "prompts"
         return {"by-head": by_head, "of-set": self._is_set, "in-prompts": in_prompts, "short": height < 19}
+
+    def pane_to_resume(self) -> str:
+        """The lists belong to whichever map is open."""
+        return self.tracing.current
 
     def update_state(self) -> None:
         self.tracing.update({name for name in self.tracing.maps if self.is_in_view(self.panes[name])})

@@ -23,6 +23,12 @@ from .tab import Tab
 TEXT_FILES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt")
 MOST_FILES = 200
 BUNDLED = {"english.txt": "the 40 questions of tiny", "russian.txt": "those of tiny-ru", "story.txt": "plain text"}
+STOPS = {  # at each stage
+    "picked": ("preview",),
+    "live": ("progress", "loss", "checkpoints"),
+    "replay": ("checkpoints", "loss", "strips"),
+    "idle": ("status",),
+}
 HINTS = {"f": "train on a file", "up down": "checkpoint", "m": "model", "tab": "next pane", "[ ]": "screens"}
 
 
@@ -51,17 +57,19 @@ class TrainScreen(Tab):
         yield Container(self.panes["loss"], self.panes["checkpoints"], id="history")
         yield from (self.panes[name] for name in ("progress", "strips", "preview"))
 
-    def stops(self) -> Sequence[str]:
+    @property
+    def _stage(self) -> str:
         if self.trainings.picked:
-            return ("preview",)
+            return "picked"
         if self.trainings.live:
-            return "progress", "loss", "checkpoints"
-        return ("checkpoints", "loss", "strips") if self.trainings.shown else ("status",)
+            return "live"
+        return "replay" if self.trainings.shown else "idle"
+
+    def stops(self) -> Sequence[str]:
+        return STOPS[self._stage]
 
     def arrangement(self, height: int) -> dict[str, bool]:
-        trainings = self.trainings
-        stage = "picked" if trainings.picked else "live" if trainings.live else "replay" if trainings.shown else "idle"
-        return {stage: True, "short": height < 20}
+        return {self._stage: True, "short": height < 20}
 
     def update_panes(self) -> None:
         self.trainings.update()  # first, since the history decides which panes there are

@@ -10,28 +10,27 @@ from typing import Any
 FRAME_SECONDS = 1 / 15
 # By urgency: small looks at the cursor go before the answer, and long sweeps after it.
 SLOTS = (
-    "model",
-    "trained",
-    "other",
-    "step",
+    "model",  # opening one, or other work behind a progress box
+    "trained",  # opening a model that has just been trained
+    "other",  # opening the second model
+    "step",  # the odds at a token of the prompt
     "curves",
-    "rows",
+    "rows",  # which heads get a strip
     "intact",
     "lens",
-    "path",
-    "part",
+    "path",  # a token's, on the Inside screen
+    "part",  # one stage of that path, or the prompts of a trace
     "attention",
     "turns",
     "answer",
-    "scores",
+    "scores",  # of the whole prompt
     "diff",
-    "map",
-    "positions",
+    "map",  # the Lab's head map
+    "positions",  # this and the next are the maps of a trace
     "heads",
-    "page",
-    "beside",
+    "page",  # what fills a screen: the grid, a study, the tree
+    "beside",  # the same study on a second model
 )
-
 Steps = Generator[Any, None, Any]
 Receiver = Callable[[Any], object]
 

@@ -57,9 +57,12 @@ def remove(session: Session, turn: Turn) -> None:
     messages = _messages(session)
     if turn.message is None:
         raise LabError("The template brings this system prompt. Enter replaces it, and space hides it.")
-    first = turn.message - (turn.role == "assistant" and turn.message < len(messages) - 1)
-    if turn.role == "user" and first >= len(messages) - 1 and first and messages[first - 1].role == "assistant":
-        first -= 1  # the last question: back to the answer before it, which is written again
+    first = turn.message
+    is_last = first >= len(messages) - 1
+    if turn.role == "assistant" and not is_last:
+        first -= 1  # its question
+    elif turn.role == "user" and is_last and first and messages[first - 1].role == "assistant":
+        first -= 1  # the answer before the last question, which is then written again
     count = 1 if turn.role in ("system", "tool") else 2
     kept = messages[: max(first, 0)] + messages[max(first, 0) + count :]
     if not any(message.role == "user" for message in kept):

@@ -28,7 +28,7 @@ class Inquiry:
 
     depth: int = 0  # of the tree. 0 stands for the usual, here and in the floor
     floor: float = 0.0
-    deepened: tuple[str, ...] = ()  # nodes, each as its ids apart by commas
+    deepened: tuple[str, ...] = ()  # nodes, each as its ids separated by commas
     contains: str = ""
 
     beside: str = ""  # the address of a second model

@@ -49,7 +49,7 @@ class Lab:
             choices.cursor, choices.candidate, choices.rows = 0, None, []
             choices.head = choices.head if choices.head in model.heads else Head(0, 0)
         if self._seeks_least_sure and view.run.stop and not view.writing:
-            self._seeks_least_sure, choices.cursor = False, view.run.least_sure_step if model.unit == "character" else 0
+            self._seeks_least_sure, choices.cursor = False, view.run.least_sure_step if model.writes_characters else 0
         if self._suggests_rows and (rows := self._lookups.heads_worth_seeing(view)):
             self._suggests_rows, choices.rows = False, list(dict.fromkeys([*choices.rows, *rows]))[:MOST_ROWS]
             choices.head = choices.rows[0]
@@ -63,7 +63,7 @@ class Lab:
 
     def _forget_model(self) -> None:
         model = self.session.model
-        if model.unit != self._lookups.model.unit:
+        if type(model) is not type(self._lookups.model):
             self.choices.suit(model)
         self._lookups.stop()
         self._lookups, self.view = Lookups(self.session.frontend, model), self._plain_view()
@@ -108,6 +108,6 @@ def landmarks(run: Run, before: Run | None) -> dict[int, str]:
         places[run.held_back_at] = "The model would have ended here, but a penalty pushed that token down."
     if run.loop:
         changes = "" if run.loop.is_exact else ", with small changes"
-        advice = " g can map the induction heads, which copy." if run.experiment.model.unit == "token" else ""
+        advice = " g can map the induction heads, which copy." if run.experiment.model.is_pretrained else ""
         places[run.loop.start + run.loop.period] = f"The text starts to repeat itself here{changes}.{advice}"
     return places

@@ -13,7 +13,8 @@ from ...engine.arrays import Floats, Tokens
 from ...engine.generation.batch import Answer
 from ...engine.generation.run import Run, Step
 from ...engine.models.conversation import Turn
-from ...engine.models.model import Focus, Model
+from ...engine.models.focus import Focus
+from ...engine.models.model import Model
 from ...engine.transformer.config import Head
 from ...engine.transformer.sites import Site
 
@@ -42,7 +43,7 @@ class Choices:
 
     def suit(self, model: Model) -> None:
         """Real models park so much attention on the first token that plain shares would say little."""
-        self.focus, self.map = (1, "direct") if model.unit == "token" else (0, "share")
+        self.focus, self.map = (1, "direct") if model.is_pretrained else (0, "share")
 
 
 @dataclass

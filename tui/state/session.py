@@ -174,7 +174,7 @@ class Session:
 
     def open_model(self, address: Address) -> None:
         """A model of the user's own is read afresh, since its files may have changed."""
-        if address.path and self.model.unit != "token":
+        if address.path and not self.model.is_pretrained:
             self._load(address, self.switch_model)
         else:
             self.with_model(address, self.switch_model)
@@ -187,13 +187,15 @@ class Session:
         old, now = self.experiment, self.model
         self._remark(*remarks_on(model))
         same_folder = model.address.place == now.address.place
-        if same_folder and model.unit == "character" and model.examples == now.examples:
+        if same_folder and model.writes_characters and model.examples == now.examples:
             self.change(model=model)
             return
         if model is now:
             return
         experiment = opening_experiment(model, sampler=old.sampler, seed=old.seed)
-        if old.prompt in model.examples or (model.unit == now.unit == "token" and old.prompt not in now.examples):
+        if old.prompt in model.examples or (
+            model.is_pretrained and now.is_pretrained and old.prompt not in now.examples
+        ):
             with suppress(LabError):  # too long for this model
                 experiment = experiment.having(prompt=old.prompt)
         if model.has_chat_template and (old.messages or old.system is not None):
@@ -225,7 +227,7 @@ class Session:
 
     def _start(self, experiment: Experiment, patience: float) -> None:
         shown = self.run.experiment
-        same_family = shown.model.examples == experiment.model.examples and shown.model.unit == "character"
+        same_family = shown.model.examples == experiment.model.examples and shown.model.writes_characters
         if (shown.model is not experiment.model and not same_family) or shown.encoded.ids != experiment.encoded.ids:
             self.run, self.before = Run(experiment), None
         elif self.run.stop:

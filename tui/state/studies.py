@@ -72,7 +72,8 @@ class Studies:
         return True
 
     def stop(self) -> None:
-        self.is_stopped |= any(lookup.is_working for lookup in self.lookups)
+        if any(lookup.is_working for lookup in self.lookups):
+            self.is_stopped = True
 
     def leave(self) -> None:
         for lookup in self.lookups:

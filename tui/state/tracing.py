@@ -1,7 +1,6 @@
 """What the Trace screen asks, its two maps, and the chosen cell."""
 
 import re
-import time
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from ...engine.analysis.trace_map import TraceMap
 from ...engine.analysis.tracing import TraceRequest, receivers_named, tracing
 from ...engine.models.model import Framing
 from ...engine.models.transformer_model import TransformerModel
-from ...engine.work import Work
+from ...engine.work import TimeLeft, Work
 from .inquiry import Inquiry
 from .lookup import Lookup
 from .session import Session, patience_with
@@ -64,7 +63,8 @@ class MapState:
         self.is_finished = False
         self.progress = 0.0
         self.chosen: tuple[int, int] | None = None  # a layer and a column; None follows the strongest
-        self._first_progress: tuple[float, float] | None = None
+        self.seconds_left: float | None = None
+        self._time_left = TimeLeft()
 
     def ask(self, question: TraceRequest | None) -> None:
         if question != self.question:
@@ -72,26 +72,18 @@ class MapState:
             is_like = question and self.question and replace(question, noising=self.question.noising) == self.question
             self.chosen = self.chosen if is_like else None
             self.question, self.whole, self.is_finished = question, None, False
-            self.progress, self._first_progress = 0, None
+            self.progress, self.seconds_left = 0, None
 
     def compute(self, model: TransformerModel) -> None:
         assert self.question
         if not self.lookup.is_working:
-            self._first_progress = None
+            self._time_left, self.seconds_left = TimeLeft(), None
         result = self.lookup.want(self.question, partial(tracing, model, self.question), 4 * patience_with(model))
         if result or self.lookup.error:
             self.whole, self.is_finished = result, result is not None
         elif self.lookup.progress:
             self.progress, self.whole = self.lookup.progress
-            if self.progress and not self._first_progress:
-                self._first_progress = time.monotonic(), self.progress
-
-    @property
-    def seconds_left(self) -> float | None:
-        if not self._first_progress:
-            return None
-        seconds, gained = time.monotonic() - self._first_progress[0], self.progress - self._first_progress[1]
-        return seconds * (1 - self.progress) / gained if seconds > 2 and gained > 0 else None
+            self.seconds_left = self._time_left.seconds(self.progress, after=2)
 
 
 class Tracing:
@@ -168,7 +160,9 @@ class Tracing:
         if not self.asked:
             return None
         to = receivers_named(str(inquiry.path[-1])) if name == "heads" and inquiry.path else ()
-        site = inquiry.position_site if name == "positions" else "head" if to else inquiry.head_site
+        site = inquiry.position_site if name == "positions" else inquiry.head_site
+        if to:
+            site = "head"
         return TraceRequest(self.asked.cases, site, inquiry.noising, to, self.asked.framing)
 
     def leave(self) -> None:

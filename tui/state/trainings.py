@@ -18,7 +18,7 @@ from ...engine.training.planning import SIZES, plan, usual_size
 from ...engine.training.reading.files import Reading, read_corpus
 from ...engine.training.storage import State, create
 from ...engine.training.trainer import first_state
-from ...engine.work import at_once
+from ...engine.work import at_once, ignore
 from ..wording import exam_result
 from .session import Session
 from .training import Training
@@ -153,4 +153,4 @@ class Trainings:
             self._frontend.say(f"{model.name} is open in the Lab. At step {exam.step:,}: {result}.")
 
         opening = loading(Address(str(training.folder.resolve())))
-        self._frontend.compute.submit("trained", opening, show, id, self._frontend.fail)
+        self._frontend.compute.submit("trained", opening, show, ignore, self._frontend.fail)

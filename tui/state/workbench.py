@@ -16,6 +16,7 @@ from .session import Session
 
 if TYPE_CHECKING:
     from ..lessons.format import Lesson
+    from ..lessons.transcript import Transcript
     from ..lessons.tutor import Tutor
     from .bench import Bench
     from .branches import Branches
@@ -45,7 +46,9 @@ class Workbench:
         self.session = Session(frontend, opening.experiment, opening.inquiry)
         self.lab = Lab(self.session)
         self.tutor: Tutor | None = None  # while a lesson is being taken
-        self.screen, self.theme = "Lab", theme
+        self.transcript: Transcript | None = None  # of the last lesson
+        self.screen, self.pane = "Lab", ""  # where --resume will return to
+        self.theme = theme
         self.explains = False  # the focused pane is being described
         self.offers_lessons = opening.is_usual and not opening.lesson and not saved.session_files()
         self._prompts = [opening.experiment.prompt]  # newest first
@@ -125,7 +128,13 @@ class Workbench:
 
     def _save(self) -> None:
         self._is_unsaved = False
-        view = {"screen": self.screen, "cursor": self.lab.choices.cursor, "theme": self.theme, "prompts": self._prompts}
+        view = {
+            "screen": self.screen,
+            "pane": self.pane,
+            "cursor": self.lab.choices.cursor,
+            "theme": self.theme,
+            "prompts": self._prompts,
+        }
         try:
             self._file.save(self.session.stored, view)
         except LabError as error:

@@ -18,7 +18,7 @@ from .ordered_input import OrderedInputApp, is_text_box
 from .pacing import Pacer
 from .wire import Wire
 
-QUIT_PATIENCE = 50  # fiftieths of a second
+QUIT_TRIES, QUIT_PAUSE = 50, 0.02  # a second in all
 
 
 class LinkedApp(OrderedInputApp):
@@ -107,11 +107,11 @@ class LinkedApp(OrderedInputApp):
             self._driver.write(self._pacer.sending(data))
 
     async def action_quit(self) -> None:
-        self._quit(QUIT_PATIENCE)
+        self._quit(QUIT_TRIES)
 
-    def _quit(self, patience: int) -> None:
+    def _quit(self, tries: int) -> None:
         """A reply that came after the end would be typed into the user's shell, so wait a moment for it."""
-        if self._pacer.awaits_reply and patience:
-            self.set_timer(0.02, lambda: self._quit(patience - 1))
+        if self._pacer.awaits_reply and tries:
+            self.set_timer(QUIT_PAUSE, lambda: self._quit(tries - 1))
         else:
             self.exit()

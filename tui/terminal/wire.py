@@ -47,6 +47,12 @@ def _pen(style: Style | None, system: ColorSystem | None) -> Pen:
     return attributes, _colour_code(style.color, system, True), _colour_code(style.bgcolor, system, False)
 
 
+def _change_of_pen(old: Pen, new: Pen) -> str:
+    """Attributes can only be switched off all together, and that resets the colours too."""
+    codes = ["0", *new] if new[0] != old[0] else [code for code, was in zip(new, old, strict=True) if code != was]
+    return f"\x1b[{';'.join(filter(None, codes))}m"
+
+
 def _cell_by_cell(text: str, x: int) -> str:
     """Blank the cells, then put each character in its own column, so that a wrong width shifts nothing else."""
     output = [f"\x1b[{max(cell_len(text), 1)}X"]
@@ -88,11 +94,7 @@ class Wire:
                 if x != at:
                     output.append(f"\x1b[{y + 1};{x + 1}H")
                 if wanted != pen:
-                    fresh = wanted[0] != pen[0]
-                    codes = (
-                        ("0", *wanted) if fresh else (new for new, was in zip(wanted, pen, strict=True) if new != was)
-                    )
-                    output.append(f"\x1b[{';'.join(filter(None, codes))}m")
+                    output.append(_change_of_pen(pen, wanted))
                     pen = wanted
                 doubtful = DOUBTFUL.search(text)
                 output.append(_cell_by_cell(text, x) if doubtful else text)

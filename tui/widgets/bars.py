@@ -75,9 +75,6 @@ class Bars(LabPane):
         elif (rank := clamp(chosen + by, 0, step.rest([])[0] - 1)) != chosen:
             self._scrolled, choices.candidate = max(self._scrolled + by, 0), rank
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def _click(self, rank: int) -> None:
         if rank == self.view.choices.candidate:
             self.action_enter()
@@ -103,9 +100,9 @@ class Bars(LabPane):
     # Painting
 
     def _name_width(self, width: int) -> int:
-        if self.view.model.unit == "token":
+        if self.view.model.is_pretrained:
             return next(size for least, size in TOKEN_WIDTHS if width >= least)
-        return 2 if self.view.model.unit == "character" else 9
+        return 2 if self.view.model.writes_characters else 9
 
     def _headings(self, step: Step, width: int) -> list[str]:
         """Where the room is short, the logit goes first. A second model stays, and the final odds go."""
@@ -116,7 +113,8 @@ class Bars(LabPane):
             headings.append(self.view.beside_name)
         headings += ["model", "final"]
         while len(headings) > 2 and width - self._name_width(width) - FIGURE_WIDTH * len(headings) <= LEAST_BAR:
-            del headings[-1 if headings[0] == "other" else 0]
+            is_second_model_next = self.view.other and headings[0] == self.view.beside_name
+            headings.remove("final" if is_second_model_next else headings[0])
         return headings
 
     def paint(self, width: int, height: int) -> Picture:
@@ -157,7 +155,8 @@ class Bars(LabPane):
         ghost = candidate.p_model if intact is None else intact
         if is_cut:
             lost = "▁" * round(ghost * room)
-            lost += " " if lost else ""
+            if lost:
+                lost += " "
             why = _why_cut(step, candidate, room - len(lost))
             if len(lost + why) > room:  # the reason matters more than the bar
                 lost, why = "", _why_cut(step, candidate, room)

@@ -1,21 +1,22 @@
-"""One branch, token by token: how likely each was, and how the chance of the text sought moves."""
+"""The forks along one branch: at each, a stack of blocks as high as the chances of the ways on."""
 
-import math
 from functools import partial
 
 from rich.cells import cell_len
 
 from ...engine.generation.tree import Node, Tree
-from ..drawing.marks import column
 from ..drawing.picture import Picture
-from ..drawing.rows import Row, Span, clamp
+from ..drawing.rows import Row, Span, beside, exactly, fit, inked, width_of
 from ..state.branches import Branches
-from ..text import clip, left, percent, quoted, reserving, token_text
-from ..wording import outcome_of
+from ..text import clip, percent, quoted, reserving, token_text
+from ..wording import chance_text, outcome_of
 from .pane import Pane
 
+TITLE = "Forks along the branch"
 AXIS_WIDTH = 5
-CERTAIN = 0.95  # above this, a column is a thin line, so that the forks stand out
+CERTAIN = 0.95  # a token that is likelier than this makes no fork
+WIDEST_TOKEN = 12
+Stretch = list[Node]  # a token, and those that follow it with no fork
 
 
 class BranchPath(Pane):
@@ -23,86 +24,113 @@ class BranchPath(Pane):
         super().__init__("along")
         self.branches = branches
 
-    def _columns(self, room: int) -> list[tuple[Node, str]]:
-        """Those around the chosen node, each with its text at the column's width."""
-        path, chosen = self.branches.path, self.branches.node
-        texts = list(map(self._token_of, path))
-        extra = clamp((room - sum(map(cell_len, texts))) // max(len(path), 1), 0, 14)
-        columns = [(node, left(text, cell_len(text) + extra)) for node, text in zip(path, texts, strict=True)]
-        while chosen and sum(cell_len(text) for node, text in columns if len(node.ids) <= len(chosen.ids) + 1) > room:
-            del columns[0]
-        while sum(cell_len(text) for _, text in columns) > room:
-            del columns[-1]
-        return columns
+    @property
+    def _tree(self) -> Tree:
+        assert self.branches.tree
+        return self.branches.tree
 
-    def _chart(self, columns: list[tuple[Node, str]], values: list[float], height: int, ink: str = "") -> list[Row]:
-        rows = [
-            [Span(("100%" if y == 0 else "0" if y == height - 1 else "").rjust(AXIS_WIDTH - 1) + " ", "dim")]
-            for y in range(height)
-        ]
-        for (node, text), value in zip(columns, values, strict=True):
-            width, click = cell_len(text), partial(self.branches.choose, self.branches.line, len(node.ids) - 1)
-            is_chosen, bar_width = node is self.branches.node, width - 1 if width > 2 else width
-            own = "mark band" if is_chosen else ink or "accent"
-            cells = [(glyph * bar_width, own) for glyph in column(value, height)]
-            if not ink and value > CERTAIN and not is_chosen:
-                cells = [("│", "line")] * height
-            elif not ink:
-                for line, name in self._rivals(node, height).items():
-                    cells[line] = clip(name, bar_width), "soft band" if is_chosen else "soft"
-            for row, (shown, cell_ink) in zip(rows, cells, strict=True):
-                row.append(Span(left(shown, width), cell_ink, click))
-        return rows
+    def _text_of(self, *nodes: Node) -> str:
+        labels = (self.branches.session.model.label(node.ids[-1]) for node in nodes)
+        return "".join(clip(reserving(token_text(label)), WIDEST_TOKEN) for label in labels)
 
-    def _rivals(self, node: Node, height: int) -> dict[int, str]:
-        """The other tokens of a fork, stacked above its column, each on the line at the middle of its share."""
-        tree = self.branches.tree
-        assert tree
-        below, lines = tree.odds(node), dict[int, str]()
-        free_lines = range(height - math.ceil(below * height))
-        for rival in (each for each in tree.children[node.ids[:-1]] if each is not node):
-            line = int((1 - below - tree.odds(rival) / 2) * height)
-            if line in free_lines:
-                lines.setdefault(line, self._token_of(rival))
-            below += tree.odds(rival)
-        return lines
+    def _is_fork(self, node: Node) -> bool:
+        return self._tree.odds(node) <= CERTAIN
 
-    def _token_of(self, node: Node) -> str:
-        return clip(reserving(token_text(self.branches.session.model.label(node.ids[-1]))), 12)
+    def _stretches(self, room: int) -> list[Stretch]:
+        """The chosen branch, cut at its forks and wherever it would be too wide."""
+        stretches: list[Stretch] = []
+        used = 0
+        for node in self.branches.path:
+            size = cell_len(self._text_of(node))
+            if not stretches or self._is_fork(node) or used + size >= room:
+                stretches.append([])
+                used = 0
+            stretches[-1].append(node)
+            used += size
+        return stretches
+
+    def _going_on(self, rival: Node, most: int) -> Stretch:
+        stretch = [rival]
+        while (children := self._tree.children[stretch[-1].ids]) and len(stretch) < most:
+            if self._is_fork(children[0]):
+                break
+            stretch.append(children[0])
+        return stretch
+
+    def _columns(self, room: int) -> list[tuple[Stretch, int]]:
+        """The stretches around the chosen token, each with its width. The forks share what is left over."""
+        stretches = self._stretches(room)
+        least = [self._least_width(stretch) for stretch in stretches]
+        chosen = next(at for at, stretch in enumerate(stretches) if self.branches.node in stretch)
+        first, end = 0, len(stretches)
+        while sum(least[first : chosen + 2]) > room and first < chosen:
+            first += 1
+        while sum(least[first:end]) > room and end > chosen + 1:
+            end -= 1
+        shown = range(first, end)
+        widened = [at for at in shown if self._is_fork(stretches[at][0])] or list(shown)
+        extra = max(room - sum(least[first:end]), 0) // len(widened)
+        return [(stretches[at], least[at] + extra if at in widened else least[at]) for at in shown]
+
+    def _least_width(self, stretch: Stretch) -> int:
+        """With a gap to the next column, and at a fork with room for a figure."""
+        width = cell_len(self._text_of(*stretch)) + 2
+        return max(width, len("▏100% ")) if self._is_fork(stretch[0]) else width
+
+    def _stack(self, own: Stretch, width: int, height: int) -> list[Row]:
+        """From the top down: what is too thin to show, the rivals, and the branch's own way."""
+        tree = self._tree
+        rivals = [node for node in tree.children[own[0].ids[:-1]] if node is not own[0]]
+        rows = self._block(own, width, max(round(tree.odds(own[0]) * height), 1), is_own=True)
+        for rival in rivals:
+            if tall := min(round(tree.odds(rival) * height), height - len(rows)):
+                rows = self._block(self._going_on(rival, width), width, tall, is_own=False) + rows
+        return [fit(row, width) for row in exactly([], height - len(rows)) + rows]
+
+    def _block(self, stretch: Stretch, width: int, height: int, is_own: bool) -> list[Row]:
+        fork = stretch[0]
+        name = [Span(self._text_of(node), "cursor" if node is self.branches.node else "") for node in stretch]
+        figures = [Span(f"{self._tree.odds(fork):.0%}", "bold")]
+        if chance := self._tree.chances.get(fork.ids):
+            figures += [Span("  holds it "), Span(chance_text(chance), "good bold" if chance.least > 0.5 else "")]
+        lines = self._labels(name, figures, width - 2, height)
+        ground, edge = ("on-area0", Span("▌", "accent")) if is_own else ("band soft", Span("▏", "dim"))
+        click = partial(self.branches.choose_node, fork)
+        filled = (fit([edge, *line], width - 1) for line in lines)
+        rows = [[Span(span.text, f"{ground} {span.ink}", click) for span in row] for row in filled]
+        return rows if is_own else [*rows[:-1], inked(rows[-1], "under")]
+
+    def _labels(self, name: Row, figures: Row, width: int, height: int) -> list[Row]:
+        """A block's lines, with as much of its figures as fits."""
+        for shown in (figures, figures[:1]):
+            if height > 1 and width_of(shown) <= width:
+                return exactly([*exactly([], (height - 2) // 2), name, shown], height)
+            if width_of(name + shown) + 2 <= width:
+                return exactly([[*name, Span("  "), *shown]], height)
+        return exactly([*exactly([], (height - 1) // 2), name], height)
 
     def paint(self, width: int, height: int) -> Picture:
-        tree, chosen = self.branches.tree, self.branches.node
-        if not (tree and chosen):
-            return Picture("Along the branch")
-        columns = self._columns(width - AXIS_WIDTH)
-        odds = [tree.odds(node) for node, _ in columns]
-        names = [Span(" " * AXIS_WIDTH), *(Span(text, "cursor" if node is chosen else "") for node, text in columns)]
-        upper = (height - 1) // 2 if tree.chances else height - 1
-        rows = [*self._chart(columns, odds, upper), names]
-        legend = [Span("▇", "accent"), Span(" each token's odds, under its rivals", "dim")]
-        if tree.chances:
-            rows += self._chart(
-                columns, [tree.chances[node.ids].least for node, _ in columns], height - 1 - upper, "good"
-            )
-            legend += [Span("  ▇", "good"), Span(f" least chance of {quoted(str(tree.contains))}", "dim")]
-        return Picture("Along the branch", rows, legend, self._finding(tree))
+        if not (self.branches.tree and self.branches.node):
+            return Picture(TITLE)
+        ticks = {height - 1: "0", 0: "100%"}
+        axis = [[Span(f"{ticks.get(y, '')} ".rjust(AXIS_WIDTH), "dim")] for y in range(height)]
+        stacks = [self._stack(stretch, size, height) for stretch, size in self._columns(width - AXIS_WIDTH)]
+        legend = [Span("▌this branch", "on-area0"), Span(" "), Span("▏other ways", "band soft")]
+        return Picture(TITLE, beside(axis, *stacks), legend, self._finding())
 
-    def _finding(self, tree: Tree) -> tuple[str, ...]:
-        if outcome := outcome_of(self.branches.session.model, tree):
+    def _finding(self) -> tuple[str, ...]:
+        if outcome := outcome_of(self.branches.session.model, self._tree):
             return outcome, outcome.partition(". ")[2] or outcome
         return (f"The whole branch has {percent(self.branches.path[-1].p)}. Enter opens it in the Lab.",)
 
     def explanation(self) -> str:
-        tree = self.branches.tree
-        if not (tree and self.branches.node):
+        if not (self.branches.tree and self.branches.node):
             return "This pane fills in with the tree."
-        sought = (
-            " The lower columns are the least that the chance of your text can be, given what was explored."
-            if tree.chances
-            else ""
-        )
+        sought = ""
+        if self._tree.contains is not None:
+            sought = f" Holds it is the chance of {quoted(self._tree.contains)} in an answer that goes that way."
         return (
-            "This is the chosen branch. A thin line is a token that was all but certain. A column is the chance of one "
-            "that was not, with its rivals above it, "
-            f"so it marks a fork.{sought} {self._finding(tree)[0]}"
+            "The chosen branch runs along the bottom. Each column is a fork in it, where the draw had a real choice. "
+            "A block is as high as its chance there, and holds the text up to the next fork. Above it are the other "
+            f"ways on; a gap stands for those that are too thin to show.{sought} {self._finding()[0]}"
         )

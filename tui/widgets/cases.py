@@ -30,9 +30,6 @@ class Cases(Pane):
     def action_down(self, by: int) -> None:
         self._studies.case = clamp(self._studies.case + by, 0, len(self._studies.cases) - 1)
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_enter(self) -> None:
         if not (cases := self._studies.cases):
             raise LabError("There is no answer to open.")

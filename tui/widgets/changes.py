@@ -33,9 +33,6 @@ class Changes(LabPane):
             line = places.index(self.view.position) + by if self.view.position in places else 0
             self.lab.go_to(places[clamp(line, 0, len(places) - 1)])
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def wanted_height(self, width: int) -> int:
         return 8
 
@@ -59,11 +56,10 @@ class Changes(LabPane):
         first, other = (percent(math.exp(each[position - 1])) for each in (diff.log_p, diff.log_p_other))
         row = [Span(left(f"{position:<3} {token_text(diff.tokens[position])}", names)), Span(f"{first:>7}", "soft")]
         row += [Span(f"{other:>7}", "good"), Span(f"{kl:7.3f} ")]
-        return (
-            [*row, Span(spaced_bar(kl / most if 0 < most < math.inf else float(kl > 0), room), "bad")]
-            if room > 2
-            else row
-        )
+        if room > 2:
+            fraction = kl / most if 0 < most < math.inf else float(kl > 0)
+            row.append(Span(spaced_bar(fraction, room), "bad"))
+        return row
 
     def explanation(self) -> str:
         view = self.view

@@ -33,10 +33,15 @@ class Checkpoints(TrainPane):
             return Picture("")
         history = self.trainings.shown.history
         shown = window(len(history.exams), height - 1, history.exams.index(self._chosen(history)))
-        headings = ["   step", "right" if history.questions else " held", history.prompt]
+        score = "right" if history.questions else " held"
         if width > WIDE:
-            headings[1:2] = [" loss", headings[1].ljust(5 + METER_WIDTH + 1 if history.questions else 5)]
-        rows = [[Span(" ".join(headings), "dim")], *(self._line(history, history.exams[at], width) for at in shown)]
+            score = f" loss {score}"
+        if width > WIDE and history.questions:
+            score += " " * (METER_WIDTH + 1)
+        rows = [
+            [Span(f"   step {score} {history.prompt}", "dim")],
+            *(self._line(history, history.exams[at], width) for at in shown),
+        ]
         exam = self._chosen(history)
         readout = "" if self.trainings.live else f"step {exam.step:,}: {exam_result(exam, history)}"
         return Picture("Checkpoints", rows, more(shown, len(history.exams)), readout)

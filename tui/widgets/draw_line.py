@@ -24,10 +24,8 @@ def draw_line(step: Step, was_given: bool, width: int) -> Row:
     line: Row = []
     for (token, _), cells in zip(survivors, divide([p for _, p in survivors], room), strict=True):
         if cells:
-            name, (rule, ink) = (
-                token_text(step.model.label(token)),
-                ("━", "accent") if token == step.id else ("─", "faint"),
-            )
+            name = token_text(step.model.label(token))
+            rule, ink = ("━", "accent") if token == step.id else ("─", "faint")
             line.append(Span("┼" + _stretch(reserving(name), rule, cells - 1, arrow - width_of(line) - 1), ink))
     line.append(Span("╌" * (room - width_of(line)), "faint"))
     line = [*split(line, arrow)[0], Span("▲", "mark bold"), *split(line, arrow + 1)[1]]

@@ -32,9 +32,6 @@ class EachHead(LabPane):
     def action_down(self, by: int) -> None:
         self._line = clamp(self._line + by, 0, len(self._answers) - 1)
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_enter(self) -> None:
         if self._answers:
             self.app.workbench.open_in_lab(self._answers[min(self._line, len(self._answers) - 1)][1].experiment)

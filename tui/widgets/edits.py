@@ -61,9 +61,6 @@ class Edits(LabPane):
     def action_down(self, by: int) -> None:
         self._line = clamp(self._line + by, 0, len(self.lab.edits.listed))
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_space(self) -> None:
         if self._chosen:
             self.lab.edits.switch(self._chosen)
@@ -137,14 +134,11 @@ class Edits(LabPane):
         notches = STRENGTH.notches
         place = sum(notch < steer.strength for notch in notches[:-1]) / (len(notches) - 1)
         cells = [(sign, span.ink) for span in slider(place, width, ink) for sign in span.text]
-        return [
-            Span(
-                sign,
-                own,
-                partial(self._set_strength, steer, notches[round(at * (len(notches) - 1) / max(width - 1, 1))]),
-            )
-            for at, (sign, own) in enumerate(cells)
-        ]
+        row = []
+        for at, (sign, own) in enumerate(cells):
+            notch = notches[round(at * (len(notches) - 1) / max(width - 1, 1))]
+            row.append(Span(sign, own, partial(self._set_strength, steer, notch)))
+        return row
 
     def _readout(self) -> str:
         if not self.is_chosen:

@@ -27,7 +27,7 @@ class Gaze(HeadRows):
     def _columns_in_view(self, room: int) -> list[Column]:
         """Up to the cursor, or else around where the chosen head looks."""
         view = self.view
-        least_width = clamp(room // (view.position + 1), 1, 4) if view.model.unit == "character" else 1
+        least_width = clamp(room // (view.position + 1), 1, 4) if view.model.writes_characters else 1
         columns = self.columns(range(view.position, -1, -1), room, least_width)[::-1]
         target = view.looks_at(view.choices.head, view.position)
         if target and columns and target[0] < columns[0].position:

@@ -34,9 +34,6 @@ class Grid(BenchPane):
     def action_down(self, by: int) -> None:
         self.cell = clamp(self.cell[0] + by, 0, len(self.bench.settings) - 1), self.cell[1]
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_enter(self) -> None:
         self.app.workbench.open_in_lab(self.bench.experiments[self.cell[0]][self.cell[1]])
 

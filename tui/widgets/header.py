@@ -11,6 +11,8 @@ from ..text import clip, visible
 from ..wording import shape_of
 from .pane import Pane
 
+BRAND, OFFER = " llmlab  ", "  L lessons"
+
 
 class Header(Pane):
     def __init__(self, workbench: Workbench) -> None:
@@ -21,20 +23,26 @@ class Header(Pane):
         label = f"{name}…" if name == "Train" and self._workbench.is_training else name
         return Span(f" {label} ", "tab" if name == self._workbench.screen else "dim", partial(self.app.show, name))
 
+    def _model_names(self, room: int) -> str:
+        session = self._workbench.session
+        names = [visible(session.model.name)]
+        if session.inquiry.beside:
+            names.append(visible(public_name(session.inquiry.beside)))
+            if len(BRAND + " vs ".join(names)) > room:
+                names = [name.rpartition("/")[2] for name in names]
+        return " vs ".join(names)
+
     def paint(self, width: int, height: int) -> Picture:
-        model, tabs = self._workbench.session.model, [*map(self._tab, SCREENS)]
-        room, name = width - width_of(tabs) - 1, visible(model.name)
-        if beside := self._workbench.session.inquiry.beside:
-            name = f"{name} vs {visible(public_name(beside))}"
-            name = (
-                name if len(name) + 9 <= room else " vs ".join(each.rpartition("/")[2] for each in name.split(" vs "))
-            )
-        is_short = len(name.rpartition("/")[2]) + 9 + 11 * self._workbench.offers_lessons > room
-        title = [Span(" " if is_short else " llmlab  ", "accent bold")]
+        model = self._workbench.session.model
+        tabs = [self._tab(screen) for screen in SCREENS]
+        room = width - width_of(tabs) - 1
+        name = self._model_names(room)
+        offer = [Span(OFFER, "good", self.app.action_lessons)] if self._workbench.offers_lessons else []
+        has_brand = len(BRAND + name.rpartition("/")[2]) + width_of(offer) <= room
+        title = [Span(BRAND if has_brand else " ", "accent bold")]
         if width_of(title) + len(name) > room:
             name = clip(name.rstrip("/").rpartition("/")[2], room - width_of(title))
         title.append(Span(name, "bold", self.app.action_models))
         shape = [Span(f" · {shape_of(model)}", "dim")]
-        offer = [Span("  L lessons", "good", self.app.action_lessons)] if self._workbench.offers_lessons else []
         title += next((extra for extra in (shape + offer, offer) if width_of(title + extra) <= room), [])
         return Picture("", [spread(title, tabs, width)])

@@ -9,8 +9,8 @@ import numpy as np
 from ...engine.analysis.closeups import strongest_heads
 from ...engine.transformer.config import Head
 from ..bindings import pane_bindings
-from ..drawing.inks import heat
-from ..drawing.marks import cell, scale_legend, spaced_bar
+from ..drawing.inks import heat, sign_ink
+from ..drawing.marks import cell, layer_ruler, scale_legend, spaced_bar
 from ..drawing.picture import Picture
 from ..drawing.rows import Row, Span, beside, choice, clamp, exactly, fit, width_of, window, wrap
 from ..reports.commands import Command, attention_command, command_at
@@ -65,11 +65,9 @@ class HeadsPane(HeadRows):
 
     def _scale(self) -> float:
         values = self.view.head_values
-        return (
-            max(float(np.nanmax(np.abs(values), initial=0)), 1e-6)
-            if self._measure.is_signed and values is not None
-            else 1
-        )
+        if values is None or not self._measure.is_signed:
+            return 1
+        return max(float(np.nanmax(np.abs(values), initial=0)), 1e-6)
 
     def _status(self) -> Row:
         how = " (mean)" if self.view.run.experiment.ablate == "mean" else ""
@@ -152,7 +150,7 @@ class Switches(HeadsPane):
 
     def _bar(self, head: Head, width: int) -> Row:
         fraction = float(np.nan_to_num(self._value(head))) / self._scale()
-        ink = heat(fraction) if not self._measure.is_signed else "series1" if fraction < 0 else "series0"
+        ink = sign_ink(fraction) if self._measure.is_signed else heat(fraction)
         drawn = spaced_bar(abs(fraction), width - SWITCH_WIDTH - FIGURE_WIDTH - 1)
         return [Span(f"{self._figure(head):>{FIGURE_WIDTH}} ", "soft"), Span(drawn, ink)]
 
@@ -174,9 +172,6 @@ class HeadMap(HeadsPane):
         self._move(by, 0)
 
     def action_down(self, by: int) -> None:
-        self._move(0, by)
-
-    def wheel(self, by: int) -> None:
         self._move(0, by)
 
     def action_enter(self) -> None:
@@ -204,9 +199,8 @@ class HeadMap(HeadsPane):
         is_list_beside = self._has_room_for_list(width)
         layers = window(view.model.layers, (width - AXIS_WIDTH) // size, chosen.layer)
         numbers = window(view.model.heads_per_layer, height - 2, chosen.number)
-        every, scale = {1: 5, 2: 2}.get(size, 1), self._scale()
-        ruler = "".join(str(layer).ljust(size * every) for layer in layers[::every])
-        rows = [[Span(f"   L{ruler}".rstrip(), "dim")]]
+        scale = self._scale()
+        rows = [[Span(" " * (AXIS_WIDTH - 1) + layer_ruler(layers, size), "dim")]]
         for number in numbers:
             cells = [self._cell(Head(layer, number), size, scale) for layer in layers]
             rows.append([Span(f"H{number}".ljust(AXIS_WIDTH), "dim"), *cells])
@@ -218,9 +212,8 @@ class HeadMap(HeadsPane):
         if strongest and len(rows) >= height and width_of([*rows[-1], strongest[0]]) + 2 <= width:
             rows[-1] += [Span("  "), strongest[0]]
         if strongest and not is_list_beside:
-            rows += wrap(
-                [Span("strongest: ", "dim"), *(each for span in strongest for each in (span, Span("  ")))], width
-            )
+            spaced = [each for span in strongest for each in (span, Span("  "))]
+            rows += wrap([Span("strongest: ", "dim"), *spaced], width)
         readout = f"{chosen} {self._figure(chosen)}: {self._filled(self._measure.title)}"
         return Picture(f"Heads · {view.choices.map}", rows, self._status(), readout)
 

@@ -1,5 +1,6 @@
 """One head's weights, a key at a time, and any one product opened into its terms."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -20,7 +21,8 @@ from .inside_pane import InsidePane
 
 FIGURES_WIDTH = 21  # for the product, the score and the weight
 OTHER_ROWS = 5  # the query, the heading, the mask, the mixed values and their pushes
-TERM_WIDTH = 26
+TERM_WIDTH, TERM_BAR = 26, 12
+AROUND_TERMS = 6  # rows: the heading, a gap, and the four steps to the weight
 
 
 class HeadPane(InsidePane):
@@ -47,9 +49,6 @@ class HeadPane(InsidePane):
         if self.is_ready:
             self.inside.key = clamp(self.inside.chosen_key + by, 0, len(self.working.weights) - 1)
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_space(self) -> None:
         self.inside.switch(self.inside.head)
 
@@ -65,14 +64,15 @@ class Weights(HeadPane):
 
     def _widths(self, width: int) -> tuple[int, int]:
         """Of a row's name, and of its vector."""
-        size, names = len(self.working.query), 8 if self.path.model.unit == "character" else 13
+        size, names = len(self.working.query), 8 if self.path.model.writes_characters else 13
         room = width - names - FIGURES_WIDTH
         if size * NUMBER_WIDTH <= room - 8:
             return names, size * NUMBER_WIDTH
         return names, 2 * size if 2 * size <= room - 8 else min(size, room - 4)
 
     def picture_of(self, width: int, height: int) -> Picture:
-        working, chosen, (names, size) = self.working, self.inside.chosen_key, self._widths(width)
+        working, chosen = self.working, self.inside.chosen_key
+        names, size = self._widths(width)
         what, vectors = ("value", working.values) if self.inside.shows_values else ("key", working.keys)
         shown, scale = window(len(vectors), height - OTHER_ROWS, chosen), float(np.abs(vectors).max())
         heading = f"{'':{names}}{what:{size}}{'q·k':>7}{'÷' + self.divisor:>7}{'weight':>7}"
@@ -144,28 +144,27 @@ class Terms(HeadPane):
         return terms
 
     def wanted_height(self, width: int) -> int:
-        return (
-            -(-self.path.model.net.config.head_size // max(width // (TERM_WIDTH + 12), 1)) + 6 if self.is_ready else 1
-        )
+        if not self.is_ready:
+            return 1
+        columns = max(width // (TERM_WIDTH + TERM_BAR), 1)
+        return math.ceil(self.path.model.net.config.head_size / columns) + AROUND_TERMS
 
     def picture_of(self, width: int, height: int) -> Picture:
         working, at, terms = self.working, self.inside.chosen_key, self._terms
-        steps, room = self._steps(), max(height - 6, 1)
-        count = clamp(-(-len(terms) // room), 1, max(width // TERM_WIDTH, 1))
+        steps, room = self._steps(), max(height - AROUND_TERMS, 1)
+        count = clamp(math.ceil(len(terms) / room), 1, max(width // TERM_WIDTH, 1))
         channels = np.arange(len(terms))
         if len(terms) > room * count:
             channels = np.argsort(-np.abs(terms), kind="stable")[: room * count - 1]
         size = width // count
         entries = [self._term(int(channel), size) for channel in channels]
         if rest := len(terms) - len(channels):
-            entries.append(
-                [Span(f"{rest} smaller".ljust(17), "dim"), *numbers(np.array([terms.sum() - terms[channels].sum()]))]
-            )
-        tall = -(-len(entries) // count)
+            their_sum = np.array([terms.sum() - terms[channels].sum()])
+            entries.append([Span(f"{rest} smaller".ljust(17), "dim"), *numbers(their_sum)])
+        tall = math.ceil(len(entries) / count)
         heading = [Span("    query ×  key  term", "dim")]
-        rows = beside(
-            *([fit(row, size) for row in [heading, *exactly(entries[tall * index :], tall)]] for index in range(count))
-        )
+        columns = [[heading, *exactly(entries[tall * index :], tall)] for index in range(count)]
+        rows = beside(*([fit(row, size) for row in column] for column in columns))
         title = f"{self.head_name} · query of {self.name_at(-1)} × key of {self.name_at(at)}"
         readout = f"Position {at} gets {self.weight_at(at)} of {working.head}'s attention."
         return Picture(title, [*rows, [], *steps], readout=readout, stale=self.inside.is_stale)
@@ -174,11 +173,9 @@ class Terms(HeadPane):
         query, key, terms = self.working.query, self.working.keys[self.inside.chosen_key], self._terms
         row = [Span(f"{channel:3}", "faint"), *numbers(query[[channel]]), Span(" ", "dim"), *numbers(key[[channel]])]
         row += [Span(f"{terms[channel]:6.2f} ", "bold")]
-        return row + (
-            signed_bar(float(terms[channel]), float(np.abs(terms).max()), width - TERM_WIDTH)
-            if width > TERM_WIDTH + 6
-            else []
-        )
+        if width > TERM_WIDTH + TERM_BAR // 2:
+            row += signed_bar(float(terms[channel]), float(np.abs(terms).max()), width - TERM_WIDTH)
+        return row
 
     def _steps(self) -> list[Row]:
         """From the sum of the terms to the weight. As in the model, the largest score is subtracted before e^x."""

@@ -1,5 +1,7 @@
 """From text to token to id, and on to the embedding with its position."""
 
+import math
+
 from ...engine.arrays import Floats
 from ..drawing.marks import spaced_bar
 from ..drawing.picture import Picture
@@ -29,7 +31,7 @@ class Embedding(InsidePane):
     def picture_of(self, width: int, height: int) -> Picture:
         path, position, vectors = self.path, len(self.path.context.tokens) - 1, self._vectors()
         across = (width - LABEL_WIDTH) // NUMBER_WIDTH // 4 * 4 or 1
-        lines = max(min((height - 2) // len(vectors), MOST_LINES, -(-len(path.embedding) // across)), 1)
+        lines = max(min((height - 2) // len(vectors), MOST_LINES, math.ceil(len(path.embedding) / across)), 1)
         count = min(across * lines, len(path.embedding))
         where = "positions are rotary: they act in attention"
         if path.position_embedding is not None:
@@ -39,13 +41,10 @@ class Embedding(InsidePane):
         ]
         for sign, _, vector in vectors:
             for first in range(0, count, across):
-                rows.append(
-                    [
-                        Span(("" if first else sign).ljust(LABEL_WIDTH), "bold"),
-                        *numbers(vector[first : min(first + across, count)]),
-                    ]
-                )
-            rows += [[]] if height > 20 else []
+                label = Span(("" if first else sign).ljust(LABEL_WIDTH), "bold")
+                rows.append([label, *numbers(vector[first : min(first + across, count)])])
+            if height > 20:
+                rows.append([])
         rows += self._neighbour_rows(width, height - len(rows))
         size = len(path.embedding)
         status = f"{size} numbers" if count == size else f"the first {count} of {size:,} numbers"
@@ -60,7 +59,7 @@ class Embedding(InsidePane):
             for name, cosine in named
         ]
         count = max(width // NEIGHBOUR_WIDTH, 1)
-        tall = min(height - 1, -(-len(entries) // min(count, 2)))
+        tall = min(height - 1, math.ceil(len(entries) / min(count, 2)))
         columns = [
             [fit(row, NEIGHBOUR_WIDTH) for row in exactly(entries[tall * index :], tall)] for index in range(count)
         ]
@@ -87,6 +86,5 @@ class Embedding(InsidePane):
     def figures(self) -> tuple[str, Rows]:
         vectors = self._vectors()
         channels = range(len(self.path.embedding))
-        return self._finding, [
-            {"channel": at} | {name: float(vector[at]) for _, name, vector in vectors} for at in channels
-        ]
+        rows = [{"channel": at} | {name: float(vector[at]) for _, name, vector in vectors} for at in channels]
+        return self._finding, rows

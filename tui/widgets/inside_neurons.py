@@ -5,6 +5,7 @@ from functools import partial
 from ...engine.analysis.token_path import Neuron
 from ...engine.transformer.sites import Site
 from ..bindings import pane_bindings
+from ..drawing.inks import sign_ink
 from ..drawing.marks import spaced_bar
 from ..drawing.picture import Picture, more
 from ..drawing.rows import Row, Span, choice, clamp, window
@@ -51,9 +52,6 @@ class Neurons(InsidePane):
         if self.is_ready:
             self.inside.neuron = clamp(self.inside.neuron + by, 0, len(self._listed) - 1)
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_space(self) -> None:
         if self.is_ready:
             chosen = self._chosen
@@ -82,7 +80,7 @@ class Neurons(InsidePane):
             Span(f"{neuron.activation:7.2f} ", "soft"),
             Span(spaced_bar(abs(neuron.activation) / largest, bar_width), "accent"),
         ]
-        row.append(Span(f"{neuron.push:+8.2f}  ", "series1" if neuron.push < 0 else "series0"))
+        row.append(Span(f"{neuron.push:+8.2f}  ", sign_ink(neuron.push)))
         return [*row, Span(pushed_tokens(self.path.model, neuron.pushes) if neuron.activation else "", "dim")]
 
     @property

@@ -46,9 +46,9 @@ class InsidePane(Pane):
         return "working…" if self.inside.session.run.steps else NOT_YET
 
     def paint(self, width: int, height: int) -> Picture:
-        return (
-            self.picture_of(width, height) if self.is_ready else Picture("Inside", wrap(self._why_empty, width, "dim"))
-        )
+        if not self.is_ready:
+            return Picture("Inside", wrap(self._why_empty, width, "dim"))
+        return self.picture_of(width, height)
 
     def explanation(self) -> str:
         return self.sentences() if self.is_ready else self._why_empty

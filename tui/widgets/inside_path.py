@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from ...engine.analysis.token_path import Part
+from ...engine.analysis.token_path import Component
 from ...engine.arrays import softmax
 from ...engine.sampling.ranking import ranked
 from ...engine.transformer.sites import Site
 from ..bindings import pane_bindings
+from ..drawing.inks import sign_ink
 from ..drawing.marks import scale_legend, spaced_bar
 from ..drawing.picture import Picture, more
 from ..drawing.rows import Row, Span, choice, clamp, window
@@ -20,14 +21,15 @@ from ..wording import part_title, pushed_tokens
 from .inside_pane import InsidePane
 
 NAME_WIDTH, SAYS_WIDTH = 17, 17
-FIGURES_WIDTH = NAME_WIDTH + 29 + SAYS_WIDTH  # all that stands before the stream
+PUSH_WIDTH = 27  # a figure and its bar
+FIGURES_WIDTH = 2 + NAME_WIDTH + PUSH_WIDTH + SAYS_WIDTH  # all that stands before the stream
 WIDE = 90  # from here on, a stage's line holds its figures too
 FULL_COLOUR = 0.95  # as a quantile: a large model has a few huge channels, which would leave all others dark
 BRACKETS = {"attn": "┌", "mlp": "└"}
 
 
 class PartsPane(InsidePane):
-    def says(self, part: Part) -> str:
+    def says(self, part: Component) -> str:
         token, p = part.says[0]
         return f"{clip(token_text(self.path.model.label(token)), 11)} {p:.0%}"
 
@@ -69,9 +71,6 @@ class PathStages(PartsPane):
         if self.inside.stage in self._stages:
             self.inside.go_to(self._stages[clamp(self._stages.index(self.inside.stage) + by, 0, len(self._stages) - 1)])
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def _site(self, stage: Stage) -> Site:
         return Site(stage.layer, stage.kind)
 
@@ -81,17 +80,17 @@ class PathStages(PartsPane):
         else:
             self.app.say("Attention and the feed-forward parts can be switched off, but not this stage.")
 
-    def _part(self, stage: Stage) -> Part:
+    def _part(self, stage: Stage) -> Component:
         return self.path.parts[-1] if stage.kind == "logits" else self.path.part(stage.name)
 
     def picture_of(self, width: int, height: int) -> Picture:
         stages, chosen, is_wide = self._stages, self.inside.stage, width >= WIDE
         shown = window(len(stages), height - 1, stages.index(chosen))
-        heading = f"  {'':{NAME_WIDTH}} push on {self.target_name}".ljust(NAME_WIDTH + 29)
+        heading = f"  {'':{NAME_WIDTH}} push on {self.target_name}".ljust(FIGURES_WIDTH - SAYS_WIDTH)
         heading += f"{'then says':{SAYS_WIDTH}}the stream after it"
         rows = [[Span(heading if is_wide else f"{self.name_at(-1)} → {self.target_name}", "dim")]]
         for stage in stages[shown.start : shown.stop]:
-            row = self._name_of(stage, width) + (self._figures_of(stage, width) if is_wide else [])
+            row = self._name_of(stage) + (self._figures_of(stage, width) if is_wide else [])
             rows.append(choice(row, width, stage == chosen, partial(self.inside.go_to, stage)))
         says = f"says {quoted(self.path.model.label(self._part(chosen).says[0][0]))}"
         title = f"Path of {self.name_at(-1)}" if is_wide else "Path"
@@ -99,19 +98,22 @@ class PathStages(PartsPane):
         legend = scale_legend("−", "+", signed=True) if is_coloured else ""
         return Picture(title, rows, more(shown, len(stages)), (f"{says} so far", says), legend, self.inside.is_stale)
 
-    def _name_of(self, stage: Stage, width: int) -> Row:
-        is_off = self._site(stage) in self.inside.session.experiment.off
-        ink = "bad" if is_off else "mark bold" if stage == self.inside.stage else ""
-        mark = "✗" if is_off else "▸" if stage == self.inside.stage else BRACKETS.get(stage.kind, " ")
+    def _name_of(self, stage: Stage) -> Row:
+        if self._site(stage) in self.inside.session.experiment.off:
+            mark, ink = "✗", "bad"
+        elif stage == self.inside.stage:
+            mark, ink = "▸", "mark bold"
+        else:
+            mark, ink = BRACKETS.get(stage.kind, " "), ""
         return [Span(f"{mark} ", ink or "line"), Span(left(part_title(stage.name), NAME_WIDTH), ink)]
 
     def _figures_of(self, stage: Stage, width: int) -> Row:
         part = self._part(stage)
         if stage.kind == "logits":
-            return [Span(f"{self.path.logit:7.2f}".ljust(27), "bold"), Span(self.says(part))]
+            return [Span(f"{self.path.logit:7.2f}".ljust(PUSH_WIDTH), "bold"), Span(self.says(part))]
         return [
             Span(f"{part.push:+7.2f} ", "soft"),
-            *signed_bar(part.push, self.largest_push, 17),
+            *signed_bar(part.push, self.largest_push, PUSH_WIDTH - 10),
             Span(f"  {left(self.says(part), SAYS_WIDTH)}"),
             *vector_row(part.stream, width - FIGURES_WIDTH, float(np.quantile(abs(part.stream), FULL_COLOUR))),
         ]
@@ -137,39 +139,32 @@ class Sum(PartsPane):
         if self.is_ready:
             self._scrolled = clamp(self._scrolled - by, 0, len(self._sum_rows(self.size.width)) + 1 - self.size.height)
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
+    def _bar_width(self, width: int) -> int:
+        return 0 if width < 60 else 25
 
     def _sum_rows(self, width: int) -> list[Row]:
-        path, rows, total = self.path, [], self.path.mean_logit
-        bar_width = 0 if width < 60 else 25
-        rows.append([Span("mean of all logits".ljust(NAME_WIDTH + 7), "dim"), Span(f"{total:8.2f}", "dim")])
+        path, total = self.path, self.path.mean_logit
+        rows = [[Span("mean of all logits".ljust(NAME_WIDTH + 7), "dim"), Span(f"{total:8.2f}", "dim")]]
         for part in path.parts:
             total += part.push
-            row = [
-                Span(left(part_title(part.name), NAME_WIDTH)),
-                Span(f"{part.push:+7.2f}", "series1" if part.push < 0 else "series0"),
-            ]
-            row += [
-                Span(f"{total:8.2f}  ", "soft"),
-                *(signed_bar(part.push, self.largest_push, bar_width) if bar_width else []),
-            ]
+            row = [Span(left(part_title(part.name), NAME_WIDTH)), Span(f"{part.push:+7.2f}", sign_ink(part.push))]
+            row.append(Span(f"{total:8.2f}  ", "soft"))
+            if bar_width := self._bar_width(width):
+                row += signed_bar(part.push, self.largest_push, bar_width)
             row.append(Span(f" {left(self.says(part), SAYS_WIDTH)}"))
-            rows.append(row + ([Span(pushed_tokens(path.model, part.pushes), "dim")] if width >= WIDE else []))
+            if width >= WIDE:
+                row.append(Span(pushed_tokens(path.model, part.pushes), "dim"))
+            rows.append(row)
         if path.bias:
-            rows.append(
-                [
-                    Span("final norm's bias".ljust(NAME_WIDTH), "dim"),
-                    Span(f"{path.bias:+7.2f}{total + path.bias:8.2f}", "dim"),
-                ]
-            )
+            name = "final norm's bias".ljust(NAME_WIDTH)
+            rows.append([Span(f"{name}{path.bias:+7.2f}{total + path.bias:8.2f}", "dim")])
         return [*rows, [Span(left(f"logit of {self.target_name}", NAME_WIDTH + 7) + f"{path.logit:8.2f}", "mark bold")]]
 
     def picture_of(self, width: int, height: int) -> Picture:
         lines = self._sum_rows(width)
         first = max(len(lines) - (height - 1) - self._scrolled, 0)
         shown = range(first, min(first + height - 1, len(lines)))
-        heading = f"{'':{NAME_WIDTH}}   push     sum  {'':{0 if width < 60 else 25}} {'then says':{SAYS_WIDTH}}"
+        heading = f"{'':{NAME_WIDTH}}   push     sum  {'':{self._bar_width(width)}} {'then says':{SAYS_WIDTH}}"
         rows = [
             [Span(heading + "pushes most" if width >= WIDE else heading.rstrip(), "dim")],
             *lines[first : shown.stop],

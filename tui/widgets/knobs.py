@@ -97,9 +97,6 @@ class Knobs(Pane):
     def action_down(self, by: int) -> None:
         self.field = FIELDS[clamp(FIELDS.index(self.field) + by, 0, len(FIELDS) - 1)]
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_enter(self) -> None:
         field = self.field
         if field in SWITCHES:

@@ -77,7 +77,9 @@ class LabPane(Pane):
         """`marks` gives some positions an ink of their own."""
         row = []
         for each in columns:
-            ink = "faint" if each.text in "·↵" else "dim" if each.position < self.view.start else ""
+            ink = "dim" if each.position < self.view.start else ""
+            if each.text in "·↵":
+                ink = "faint"
             go_there = partial(self.lab.go_to, each.position)
             if each.position in marks:
                 row += [
@@ -102,7 +104,7 @@ class LabPane(Pane):
         return rows
 
     def target_name(self, position: int) -> str:
-        is_sink = position == 0 and self.view.model.unit == "token"
+        is_sink = position == 0 and self.view.model.is_pretrained
         return "the first token" if is_sink else quoted(self.view.label(position))
 
     def in_context(self, position: int, width: int, ink: str) -> Row:

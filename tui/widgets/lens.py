@@ -2,7 +2,7 @@
 
 from ...engine.analysis.inside import LensRow
 from ..bindings import pane_bindings
-from ..drawing.inks import heat
+from ..drawing.inks import heat, sign_ink
 from ..drawing.marks import spaced_bar
 from ..drawing.picture import Picture, more
 from ..drawing.rows import Row, Span, clamp, wrap
@@ -26,9 +26,6 @@ class Lens(LabPane):
 
     def action_down(self, by: int) -> None:
         self._scrolled = clamp(self._scrolled - by, 0, self.view.model.layers + 2 - self.size.height)
-
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
 
     def wanted_height(self, width: int) -> int:
         return (self.view.model.layers + 1) * BLOCK_HEIGHT - 1
@@ -65,16 +62,18 @@ class Lens(LabPane):
         row = [Span(layer.after.ljust(LAYER_WIDTH), "dim"), Span(f"{percent(layer.p_token):>6} ", "soft")]
         row.append(Span(spaced_bar(layer.p_token, bar_width), heat(layer.p_token)))
         if self._has_versus:
-            row.append(Span(f" {layer.measure:+6.1f}", "series1" if layer.measure < 0 else "series0"))
+            row.append(Span(f" {layer.measure:+6.1f}", sign_ink(layer.measure)))
             width -= 7
         for place, (token, p) in enumerate(layer.top[: max(1, width // ENTRY_WIDTH - 1)]):
-            ink = "mark" if token == self._token else "dim" if place else ""
+            ink = "dim" if place else ""
+            if token == self._token:
+                ink = "mark"
             row += [Span(f" {clip(token_text(self.view.model.label(token)), 11)}", ink), Span(f" {p:.0%}", "faint")]
         return row
 
     def _block(self, layer: LensRow, width: int, count: int) -> list[Row]:
         """With few layers, each has room for bars of its own."""
-        size, rows = 2 if self.view.model.unit == "character" else 10, []
+        size, rows = 2 if self.view.model.writes_characters else 10, []
         listed = list(layer.top[:count])
         if self.view.pin and self._token not in dict(listed):
             listed[-1] = self._token, layer.p_token
@@ -85,7 +84,7 @@ class Lens(LabPane):
             row += [Span(f"{percent(p):>7} ", "soft")]
             rows.append([*row, Span(spaced_bar(p, width - LAYER_WIDTH - size - 8), "mark" if is_own else "accent")])
         if self._has_versus and len(rows) > 1:
-            rows[1][0] = Span(f"{layer.measure:+.1f}".ljust(LAYER_WIDTH), "series1" if layer.measure < 0 else "series0")
+            rows[1][0] = Span(f"{layer.measure:+.1f}".ljust(LAYER_WIDTH), sign_ink(layer.measure))
         return rows
 
     def explanation(self) -> str:

@@ -32,7 +32,7 @@ class Matrix(HeadRows):
         return self.view.position - 1
 
     def _keys_in_view(self, count: int, room: int) -> list[Column]:
-        least, most = (1, 3) if self.view.model.unit == "character" else (2, 8)
+        least, most = (1, 3) if self.view.model.writes_characters else (2, 8)
         size = clamp(room // max(count, 1), least, most)
         columns = []
         for position in window(count, room // size, self._query - room // size // 2 + 5):
@@ -47,7 +47,7 @@ class Matrix(HeadRows):
         title = f"Attention matrix of {self.head_name(view.choices.head)}"
         if not view.run.steps:
             return Picture(title, wrap(NOT_YET, width, "dim"))
-        label = 8 if view.model.unit == "character" else 11
+        label = 8 if view.model.writes_characters else 11
         room, count = width - label - ASIDE, len(view.tokens) - 1
         queries = window(count, height - HEADING_ROWS, self._query)
         keys = self._keys_in_view(queries.stop, room)
@@ -67,7 +67,9 @@ class Matrix(HeadRows):
         seen = [] if weights is None else [key for key in keys if key.position <= query]
         cells = [cell(float(weights[key.position]), key.width) for key in seen if weights is not None]
         is_chosen = query == self._query
-        ink = "mark bold" if is_chosen else "dim" if query < view.start else ""
+        ink = "dim" if query < view.start else ""
+        if is_chosen:
+            ink = "mark bold"
         row = [Span("▸ " if is_chosen else "  ", "mark"), Span(left(token_text(view.label(query)), label - 2), ink)]
         row += fit(cells, width - label - ASIDE)
         if target:

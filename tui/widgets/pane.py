@@ -59,8 +59,12 @@ class Pane(Widget):
         """Inside the border, where `app.tcss` says that the height is auto."""
         return 0
 
+    def action_down(self, by: int) -> None:
+        """Choose a line further down, or up if `by` is below 0."""
+
     def wheel(self, by: int) -> None:
         """The mouse's wheel was turned over it."""
+        self.action_down(by)
 
     @property
     def focus_target(self) -> Widget:

@@ -71,7 +71,7 @@ class Stages(BenchPane):
             return [Span(left(stage, NAME_WIDTH), "faint"), Span("off".rjust(size), "faint")]
         probabilities, logits = self.passage.stages[stage], self.passage.trace.stages[stage]
         ink = "bold" if logits is self.passage.trace.final_logits else "soft"
-        row = [Span(left("softmax" if stage == "model" else stage, NAME_WIDTH))]
+        row = [Span(left(_title_of(stage), NAME_WIDTH))]
         for token in ids:
             is_cut = logits[token] == -np.inf
             row.append(Span("cut".rjust(size), "faint") if is_cut else Span(f"{probabilities[token]:{size}.3f}", ink))
@@ -103,13 +103,14 @@ class Stages(BenchPane):
         names = dict(
             zip(passage.ids, passage.names, strict=True) if bench.follows_lab else enumerate(bench.scores.labels)
         )
-        rows: list[dict[str, object]] = [
-            {"token": name, "logit": logit if (logit := float(passage.trace.logits[token])) > -np.inf else None}
-            | {
-                f"p after {'softmax' if stage == 'model' else stage}": float(probabilities[token])
-                for stage, probabilities in passage.stages.items()
-            }
-            | {"draws": int(passage.counts[token])}
-            for token, name in names.items()
-        ]
+        rows = []
+        for token, name in names.items():
+            logit = float(passage.trace.logits[token])
+            row: dict[str, object] = {"token": name, "logit": logit if logit > -np.inf else None}
+            row |= {f"p after {_title_of(stage)}": float(p[token]) for stage, p in passage.stages.items()}
+            rows.append(row | {"draws": int(passage.counts[token])})
         return self.reporting("The sampler's stages", self._finding, rows)
+
+
+def _title_of(stage: str) -> str:
+    return "softmax" if stage == "model" else stage

@@ -52,9 +52,6 @@ class Stream(LabPane):
         if starts := sorted({line[0][0] for line in lines if line}):
             self.lab.go_to(starts[clamp(bisect(starts, self.view.position) - 1 + by, 0, len(starts) - 1)])
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def paint(self, width: int, height: int) -> Picture:
         view = self.view
         lines, pieces = self._text_lines(width), self._text.pieces(view.run)
@@ -122,12 +119,9 @@ class Stream(LabPane):
             row = view.weights(view.choices.head, view.position)
             return "" if row is None or position >= len(row) else tint(math.sqrt(row[position]))
         if self._colouring == DIVERGENCE:
-            is_known = view.diff and 0 < position < len(view.diff.ids)
-            return (
-                doubt(math.sqrt(min(view.diff.kl[position - 1] / self._largest_kl, 1)))
-                if view.diff and is_known
-                else ""
-            )
+            if not (view.diff and 0 < position < len(view.diff.ids)):
+                return ""
+            return doubt(math.sqrt(min(view.diff.kl[position - 1] / self._largest_kl, 1)))
         if position >= view.start:
             p, bits = view.run.steps[position - view.start].odds
         elif view.scores and position:
@@ -146,7 +140,7 @@ class Stream(LabPane):
     def _full_bits(self) -> float:
         """Among tens of thousands of tokens a surprise is the rule, so the scale grows with the vocabulary."""
         model = self.view.model
-        return math.log2(max(model.vocabulary, 4)) * (0.75 if model.unit == "token" else 0.5)
+        return math.log2(max(model.vocabulary, 4)) * (0.75 if model.is_pretrained else 0.5)
 
     def _legend(self) -> Label:
         view = self.view

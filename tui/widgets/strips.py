@@ -27,9 +27,6 @@ class HeadRows(LabPane):
     def action_down(self, by: int) -> None:
         self.lab.choose_next_head(by)
 
-    def wheel(self, by: int) -> None:
-        self.lab.choose_next_head(by)
-
     def action_space(self) -> None:
         self.lab.switch_head(self.view.choices.head)
 
@@ -66,7 +63,7 @@ class Strips(HeadRows):
     def _aside_width(self, width: int) -> int:
         if width < 60:
             return VALUE_WIDTH
-        return 22 if self.view.model.unit == "character" else 26
+        return 22 if self.view.model.writes_characters else 26
 
     def _room(self, width: int) -> int:
         return width - self.label_width - self._aside_width(width) - 1
@@ -75,7 +72,7 @@ class Strips(HeadRows):
         """From the answer's start if the cursor allows, and otherwise moving as little as possible."""
         view, room = self.view, self._room(width)
         total, position = len(view.tokens), view.position
-        may_spread = view.model.unit == "character" and room > 60
+        may_spread = view.model.writes_characters and room > 60
         least_width = clamp(room // max(len(view.run.steps), 1), 1, 3) if may_spread else 1
         leading = self.columns(range(min(position + 2, total - 1), 0, -1), room, least_width)
         earliest = leading[-1].position if leading else position

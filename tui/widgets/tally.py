@@ -18,9 +18,16 @@ class Tally(BenchPane):
     def wanted_height(self, width: int) -> int:
         return 3 * len(self.passage.ids)
 
+    def _rows_per_token(self, height: int) -> int:
+        """Its figures, then its bar, then a gap."""
+        count = len(self.passage.ids)
+        if height >= 3 * count:
+            return 3
+        return 2 if height > 2 * min(count, 3) else 1
+
     def paint(self, width: int, height: int) -> Picture:
         passage, names = self.passage, width - 2 * FIGURE_WIDTH
-        each = 3 if height >= 3 * len(passage.ids) else 2 if height > 2 * min(len(passage.ids), 3) else 1
+        each = self._rows_per_token(height)
         rows: list[Row] = [[Span(" " * names + "drawn".rjust(FIGURE_WIDTH) + "chance".rjust(FIGURE_WIDTH), "dim")]]
         for at, token in enumerate(passage.ids):
             count, chance = int(passage.counts[token]), float(passage.chances[token])

@@ -32,10 +32,8 @@ class TextLayout:
     def lines(self, run: Run, width: int) -> list[Line]:
         width = max(width, 2)
         if run not in self._lines or self._lines[run][0] != width:
-            self._lines[run] = (
-                width,
-                _broken(self.pieces(run), width, markup_of(run), set(turn_starts(run, self.pieces(run)))),
-            )
+            pieces = self.pieces(run)
+            self._lines[run] = width, _broken(pieces, width, markup_of(run), set(turn_starts(run, pieces)))
         return self._lines[run][1]
 
 
@@ -68,21 +66,24 @@ def _chunks(piece: str, attached: bool, width: int) -> Iterator[tuple[str, bool]
 
 
 def _broken(pieces: list[str], width: int, markup: set[int], starts: set[int]) -> list[Line]:
-    """A turn begins a line, and the template's own line breaks take no room."""
+    """A turn begins a line. The markup that closes it stays on its last line, even if it is then cut off."""
     lines: list[Line] = [[]]
+    closing = {at for start in starts for at in (start - 2, start - 1) if at in markup and at not in starts}
     used, has_ended = 0, False
     for position, piece in enumerate(pieces):
-        has_ended |= position in starts and used > 0
+        if position in starts and used:
+            has_ended = True
         if piece == " ":  # the next word is spelt in letters, and may not fit
             word = "".join(pieces[position + 1 : position + LONGEST_WORD]).partition(" ")[0]
-            has_ended |= used + len(word) >= width
+            has_ended = has_ended or used + len(word) >= width
         for chunk, ends_line in _chunks(piece, used > 0 and not has_ended, width):
             # Blank lines would use up a small pane, so their signs join the line above.
             is_blank = not chunk or (chunk == "↵" and used < width)
-            if (has_ended or used + cell_len(chunk) > width) and not is_blank:
+            if (has_ended or used + cell_len(chunk) > width) and not is_blank and position not in closing:
                 lines.append([])
                 used, has_ended = 0, False
             lines[-1].append((position, chunk))
             used += cell_len(chunk)
-            has_ended |= ends_line and position not in markup
+            if ends_line and position not in markup:
+                has_ended = True
     return [line for line in lines if any(text for _, text in line)] or [[]]

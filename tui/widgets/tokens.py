@@ -54,9 +54,9 @@ class Tokens(LabPane):
 
     def _cell(self, column: Column) -> Span:
         view = self.view
-        ink = (
-            "cursor" if column.position == view.position else "band" if column.position < view.start else "band accent"
-        )
+        ink = "band" if column.position < view.start else "band accent"
+        if column.position == view.position:
+            ink = "cursor"
         return Span(left(column.text, column.width - 1), ink, partial(self.lab.go_to, column.position))
 
     @property

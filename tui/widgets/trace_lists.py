@@ -7,15 +7,17 @@ import numpy as np
 from ...engine.analysis.trace_map import TraceMap
 from ...engine.arrays import Floats
 from ..bindings import pane_bindings
+from ..drawing.inks import sign_ink
 from ..drawing.marks import spaced_bar
 from ..drawing.picture import Picture, more
-from ..drawing.rows import Row, Span, choice, clamp, window
+from ..drawing.rows import Row, Span, choice, clamp, width_of, window
 from ..state.tracing import MEAN, SPREAD, Tracing
 from ..text import left, token_text, visible
 from .trace_pane import TracePane, cell_sentence
 
 MOST_CELLS = 60
-NAME_WIDTH = 14
+HEAD_WIDTH, SITE_WIDTH, TOKEN_WIDTH = 9, 15, 9
+WIDE = 41  # from here on, a cell has its whole name and a bar
 
 
 class Strongest(TracePane):
@@ -36,9 +38,6 @@ class Strongest(TracePane):
             line = cells.index(self.tracing.cell()) + by if self.tracing.cell() in cells else 0
             self.tracing.choose(self.map_name, cells[clamp(line, 0, len(cells) - 1)])
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def picture_of(self, shown: TraceMap, width: int, height: int) -> Picture:
         cells, chosen = shown.strongest_cells(MOST_CELLS), self.tracing.cell()
         in_view = window(len(cells), height, cells.index(chosen) if chosen in cells else 0)
@@ -54,18 +53,25 @@ class Strongest(TracePane):
         return Picture("Strongest", rows, readout="enter tries one in the Lab" if width > 30 else "")
 
     def _line(self, shown: TraceMap, cell: tuple[int, int], strongest: tuple[int, int], width: int) -> Row:
-        (layer, column), effect = cell, float(shown.effect[cell])
-        ink, is_wide = "series1" if effect < 0 else "series0", width > 40
-        name = str(shown.site_at(*cell)) if is_wide or shown.is_by_head else f"L{layer}"
+        effect = float(shown.effect[cell])
+        ink = sign_ink(effect)
+        if width < WIDE:
+            figure = f"{effect:+6.1%}" if abs(effect) < 0.01 else f"{effect:+6.0%}"
+            return [Span(left(self._short_name(shown, cell), width - len(figure))), Span(figure, ink)]
+        name = str(shown.site_at(*cell)).ljust(HEAD_WIDTH if shown.is_by_head else SITE_WIDTH)
         if not shown.is_by_head:
-            name = f"{name:{NAME_WIDTH if is_wide else 3}} {token_text(shown.tokens[column])}"
-        names = (NAME_WIDTH + 10 if not shown.is_by_head else 9) if is_wide else width - 6
-        row = [Span(left(name, names)), Span(f"{effect:+7.1%}" if is_wide else f"{effect:+6.0%}", ink)]
-        if is_wide:
-            spread = "" if shown.spread is None else f" ±{shown.spread[cell]:4.0%}"
-            size = abs(effect / shown.effect[strongest])
-            row += [Span(f"{spread} ", "dim"), Span(spaced_bar(size, width - names - 8 - len(spread)), ink)]
-        return row
+            name += left(token_text(shown.tokens[cell[1]]), TOKEN_WIDTH)
+        spread = "" if shown.spread is None else f" ±{shown.spread[cell]:4.0%}"
+        row = [Span(name), Span(f"{effect:+7.1%}", ink), Span(f"{spread} ", "dim")]
+        return [*row, Span(spaced_bar(abs(effect / shown.effect[strongest]), width - width_of(row)), ink)]
+
+    def _short_name(self, shown: TraceMap, cell: tuple[int, int]) -> str:
+        """A word tells its position, and a single character does not."""
+        if shown.is_by_head:
+            return str(shown.site_at(*cell))
+        layer, position = cell
+        token = token_text(shown.tokens[position])
+        return f"L{layer:<2} {token}" if len(token) > 1 else f"L{layer}@{position:<2} {token}"
 
     def explanation(self) -> str:
         if not self.shown:
@@ -88,9 +94,6 @@ class Prompts(TracePane):
     def action_down(self, by: int) -> None:
         if (whole := self.tracing.maps[self.map_name].whole) and whole.each:
             self.tracing.member = clamp(self.tracing.member + by, MEAN, len(whole.each) - 1)
-
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
 
     def picture_of(self, shown: TraceMap, width: int, height: int) -> Picture:
         whole, (layer, column) = self.tracing.maps[self.map_name].whole, self.tracing.cell()

@@ -8,7 +8,7 @@ import numpy as np
 from ...engine.analysis.trace_map import TraceMap
 from ...engine.arrays import Floats
 from ..bindings import pane_bindings
-from ..drawing.marks import cell, figure_cell, progress, scale_legend
+from ..drawing.marks import cell, figure_cell, layer_ruler, progress, scale_legend
 from ..drawing.picture import Label, Picture, more
 from ..drawing.rows import Row, Span, clamp, window
 from ..state.tracing import Tracing
@@ -32,27 +32,30 @@ class MapPane(TracePane):
 
     def _in_view(self, shown: TraceMap, room: int, chosen: int) -> tuple[range, int]:
         """The lines, and the height of each. Those before the prompts differ are the first to be left out."""
-        count = needed = shown.effect.shape[1]
-        if not shown.is_by_head:
-            needed = min(max(len(own.tokens) - own.pair.first_difference for own in shown.each or [shown]) + 1, count)
-        tall = max(room // count if shown.is_by_head else min(math.ceil(room / count), room // needed, TALLEST), 1)
+        count = shown.effect.shape[1]
+        if shown.is_by_head:
+            needed = count
+            tall = max(room // count, 1)
+        else:
+            from_difference = max(len(own.tokens) - own.pair.first_difference for own in shown.each or [shown])
+            needed = min(from_difference + 1, count)
+            tall = clamp(math.ceil(room / count), 1, min(room // needed, TALLEST))
         last = range(max(count - room // tall, 0), count)
-        return last if chosen in last and needed <= len(last) else window(count, room // tall, chosen), tall
+        if chosen in last and needed <= len(last):
+            return last, tall
+        return window(count, room // tall, chosen), tall
 
     def _move(self, layers: int, lines: int) -> None:
         if shown := self.shown:
-            (layer, line), (height, width) = self.tracing.cell(self.map_name), shown.effect.shape
-            self.tracing.choose(
-                self.map_name, (clamp(layer + layers, 0, height - 1), clamp(line + lines, 0, width - 1))
-            )
+            layer, line = self.tracing.cell(self.map_name)
+            layer = clamp(layer + layers, 0, shown.effect.shape[0] - 1)
+            line = clamp(line + lines, 0, shown.effect.shape[1] - 1)
+            self.tracing.choose(self.map_name, (layer, line))
 
     def action_across(self, by: int) -> None:
         self._move(by, 0)
 
     def action_down(self, by: int) -> None:
-        self._move(0, by)
-
-    def wheel(self, by: int) -> None:
         self._move(0, by)
 
     def _label(self, shown: TraceMap, line: int, width: int, is_chosen: bool) -> Row:
@@ -94,8 +97,7 @@ class MapPane(TracePane):
     def _ruler(self, layers: range, size: int) -> str:
         if size >= FIGURE_WIDTH:
             return " " + "".join(f"L{layer}".center(size) for layer in layers)
-        every = {1: 5, 2: 2}.get(size, 1)
-        return "L" + "".join(str(layer).ljust(size * every) for layer in layers[::every]).rstrip()
+        return layer_ruler(layers, size)
 
     def _cell(
         self, values: Floats, place: tuple[int, int], chosen: tuple[int, int], scale: float, size: int, is_middle: bool
@@ -133,8 +135,9 @@ class MapPane(TracePane):
             return []
         if self.tracing.is_stopped:
             return [Span("stopped · s goes on", "accent")]
-        seconds = state.seconds_left
-        wait = "" if seconds is None else f" {seconds / 60:,.0f} min" if seconds > 90 else f" {seconds:.0f} s"
+        wait = ""
+        if (seconds := state.seconds_left) is not None:
+            wait = f" {seconds / 60:,.0f} min" if seconds > 90 else f" {seconds:.0f} s"
         return [*progress(state.progress, 6), Span(wait, "mark"), Span(" · s stops", "accent")]
 
     def explanation(self) -> str:

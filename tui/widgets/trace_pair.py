@@ -60,14 +60,16 @@ class PairPane(TracePane):
         for own, partner in _aligned(pair):
             clean = "" if own is None else text(pair.clean[own])
             is_blurred = pair.noise is not None and own in pair.noise.positions
-            corrupt = "" if partner is None else "░" * cell_len(clean) if is_blurred else text(pair.corrupt[partner])
+            corrupt = "" if partner is None else text(pair.corrupt[partner])
+            if is_blurred:
+                corrupt = "░" * cell_len(clean)
             columns.append(Column(own, clean, corrupt))
         return columns
 
     def _in_view(self, columns: list[Column], room: int, chosen: int | None) -> range:
         """Outwards from the first difference, or from the chosen position if both do not fit."""
         differing = next((at for at, each in enumerate(columns) if each.clean != each.corrupt), 0)
-        own = next((at for at, each in enumerate(columns) if each.position == chosen is not None), differing)
+        own = next((at for at, each in enumerate(columns) if chosen is not None and each.position == chosen), differing)
         first, last = sorted((differing, own))
         if sum(each.width for each in columns[first : last + 1]) > room:
             first = last = own
@@ -89,7 +91,7 @@ class PairPane(TracePane):
             row: Row = [Span("…" if in_view.start else "", "dim")]
             for each in columns[in_view.start : in_view.stop]:
                 own = "soft" if each.clean == each.corrupt else ink
-                mark = " band under" if each.position == chosen is not None else ""
+                mark = " band under" if chosen is not None and each.position == chosen else ""
                 text = getattr(each, side)
                 row.append(Span(left(text, each.width), own + mark) if text else Span("╌" * each.width, "faint"))
             row.append(Span("…" if in_view.stop < len(columns) else "", "dim"))

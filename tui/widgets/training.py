@@ -1,5 +1,7 @@
 """The Train screen's words: where things stand, a training's progress, and what was read from a file."""
 
+from itertools import zip_longest
+
 from ...engine.models.addresses import public_name
 from ..bindings import pane_bindings
 from ..drawing.marks import progress, spaced_bar
@@ -39,14 +41,9 @@ class TrainStatus(TrainPane):
                 "soft",
             )
             for form, lines in FORMS.items():
-                labels = [form, *[""] * (len(lines) - 1)]
-                rows += [
-                    [],
-                    *(
-                        [Span(f"{label:14}", "accent"), Span(line, "dim")]
-                        for label, line in zip(labels, lines, strict=True)
-                    ),
-                ]
+                rows.append([])
+                for label, line in zip_longest([form], lines, fillvalue=""):
+                    rows.append([Span(f"{label:14}", "accent"), Span(line, "dim")])
             return rows
         if training.error:
             return wrap(training.error.replace(str(training.folder), training.folder.name), width, "bad")
@@ -120,9 +117,9 @@ class Preview(TrainPane):
 
     def _heading(self, picked: Picked, width: int) -> list[Row]:
         reading = picked.reading
-        rows = wrap(reading.summary, width, "bold") + [
-            row for note in reading.notes for row in wrap(note, width, "mark")
-        ]
+        rows = wrap(reading.summary, width, "bold")
+        for note in reading.notes:
+            rows += wrap(note, width, "mark")
         plan = [Span(f"Size {picked.size}: ", "accent"), Span(plan_summary(picked.recipe, reading.corpus), "soft")]
         return [*rows, *wrap(plan, width), []]
 
@@ -130,9 +127,6 @@ class Preview(TrainPane):
         if picked := self.trainings.picked:
             room = self.size.height - len(self._heading(picked, self.size.width))
             self._first = clamp(self._first + by, 0, self._count(picked) - room)
-
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
 
     def paint(self, width: int, height: int) -> Picture:
         if not (picked := self.trainings.picked):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ...engine.generation.tree import Branch, Tree
+from ...engine.generation.tree import Branch, Chance, Tree
 from ..bindings import pane_bindings
 from ..drawing.marks import spaced_bar
 from ..drawing.picture import Label, Picture, more
@@ -18,12 +18,18 @@ CHANCE_WIDTH = 9
 WHOLE_WIDTH = 7
 
 
+def _chance_ink(chance: Chance) -> str:
+    if chance.least > 0.5:
+        return "good bold"
+    return "faint" if chance.least < 0.005 else "good"
+
+
 def node_sentence(branches: Branches) -> str:
     tree, node = branches.tree, branches.node
     if not (tree and node):
         return ""
     if branches.session.experiment.sampler.temperature == 0:
-        return "Temperature 0 always takes the leader, so there is one answer. T adds heat."
+        return "Temperature 0 is greedy, so there is one answer. T adds heat."
     name, share = quoted(branches.session.model.label(node.ids[-1])), tree.odds(node)
     return f"{name} has {percent(share)} here, so {percent(node.p)} of all answers begin this way."
 
@@ -38,9 +44,6 @@ class TreePane(Pane):
     def action_down(self, by: int) -> None:
         if self.branches.lines:
             self.branches.choose(clamp(self.branches.line + by, 0, len(self.branches.lines) - 1))
-
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
 
     def wanted_height(self, width: int) -> int:
         return max(len(self.branches.lines) + 1, 5)
@@ -72,8 +75,7 @@ class TreePane(Pane):
         row.append(Span(percent(branch.path[-1].p).rjust(WHOLE_WIDTH), "dim"))
         if tree.chances:
             chance = tree.chances[branch.first.ids]
-            ink = "good bold" if chance.least > 0.5 else "faint" if chance.least < 0.005 else "good"
-            row.append(Span(chance_text(chance).rjust(CHANCE_WIDTH), ink))
+            row.append(Span(chance_text(chance).rjust(CHANCE_WIDTH), _chance_ink(chance)))
         return [*row, Span("  ")]
 
     def _text(self, tree: Tree, line: int, room: int) -> Row:
@@ -83,7 +85,9 @@ class TreePane(Pane):
         pieces: Row = []
         for step, node in enumerate(branch.path):
             is_own = step >= branch.fork or line == 0
-            ink = "good under" if node is tree.decisive and is_own else "" if is_own and node.stop != "end" else "faint"
+            ink = "" if is_own and node.stop != "end" else "faint"
+            if is_own and node is tree.decisive:
+                ink = "good under"
             text = tree.piece(node) or branches.session.model.label(node.ids[-1])
             pieces.append(Span(text, "cursor" if node is chosen else ink, partial(branches.choose, line, step)))
         if branch.path[-1].stop != "end":
@@ -102,8 +106,12 @@ class TreePane(Pane):
                 Span(f"{nodes} · ", "dim"),
                 Span("stopped · s goes on" if branches.is_stopped else "growing… s stops", "accent"),
             ]
-        reach, lines = f"floor {100 * limits.floor:.3g}% · depth {limits.depth}", more(shown, len(branches.lines))
-        return " · ".join([*lines[:1], nodes, reach]), f"{nodes} · {reach}", reach
+        lines = more(shown, len(branches.lines))[:1]
+        sampler = str(branches.session.experiment.sampler)
+        brief = sampler.replace("temperature", "temp.")
+        floor, depth = f"floor {100 * limits.floor:.3g}%", f"depth {limits.depth}"
+        wordings = (sampler, nodes, floor, depth), (brief, floor, depth), (brief, floor), (brief.split(",")[0], floor)
+        return tuple(" · ".join((*lines, *wording)) for wording in wordings)
 
     def explanation(self) -> str:
         branches, tree = self.branches, self.branches.tree

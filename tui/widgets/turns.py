@@ -8,6 +8,7 @@ from ...engine.edits.kinds import Hide
 from ...engine.errors import LabError
 from ...engine.generation.run import Run
 from ...engine.models.conversation import Turn
+from ...engine.models.focus import share
 from ..bindings import pane_bindings
 from ..drawing.inks import ROLE_INKS
 from ..drawing.marks import spaced_bar
@@ -54,9 +55,6 @@ class Turns(LabPane):
     def action_down(self, by: int) -> None:
         self._choose(self._line + by)
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def action_space(self) -> None:
         if self._chosen:
             self.lab.edits.switch_plainly(Hide(self._chosen.name))
@@ -84,14 +82,14 @@ class Turns(LabPane):
     def _shares(self, turn: Turn) -> Floats | None:
         """[layers, heads]"""
         weights = self.view.all_weights
-        return None if weights is None else turn.share_of(weights)
+        return None if weights is None else share(weights, turn.focus)
 
     def _rest(self) -> dict[str, Floats]:
         view, weights = self.view, self.view.all_weights
         if weights is None:
             return {}
         answer = weights[..., view.start :].sum(-1)
-        of_turns = sum(turn.share_of(weights) for turn in view.turns)
+        of_turns = sum(share(weights, turn.focus) for turn in view.turns)
         return {"the template": (1 - answer - of_turns).clip(min=0), "this answer": answer}
 
     def wanted_height(self, width: int) -> int:

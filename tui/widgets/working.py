@@ -41,9 +41,6 @@ class Working(BenchPane):
     def action_down(self, by: int) -> None:
         self._first = clamp(self._first + by, 0, len(self._with_headings()) + 1 - self.size.height)
 
-    def wheel(self, by: int) -> None:
-        self.action_down(by)
-
     def paint(self, width: int, height: int) -> Picture:
         names, entries = self.passage.names[: (width - LABEL_WIDTH - NOTE_WIDTH) // FIGURE_WIDTH], self._with_headings()
         shown = range(len(entries))[clamp(self._first, 0, len(entries) + 1 - height) :][: height - 1]
@@ -58,13 +55,8 @@ class Working(BenchPane):
                 Span(right(worked_figure(each), FIGURE_WIDTH), "faint" if each is None else ink)
                 for each in entry.values
             ]
-            rows.append(
-                [
-                    Span(left(f" {entry.label}", LABEL_WIDTH), ink),
-                    *figures[: len(names)],
-                    Span(f"  {entry.note}", "dim"),
-                ]
-            )
+            label = Span(left(f" {entry.label}", LABEL_WIDTH), ink)
+            rows.append([label, *figures[: len(names)], Span(f"  {entry.note}", "dim")])
         others = len(self.passage.trace.logits) - len(names)
         readout = f"The sums include {others:,} more." if others else chain_text(self.passage.sampler)
         return Picture("Working", rows, more(shown, len(entries)), readout)

@@ -55,7 +55,6 @@ async def test_edits_are_added_switched_and_removed_in_one_list():
         assert "○ 11-14 hidden" in user.screen and "○ L0H1 off" in user.screen and user.text == intact
         await user.press("up space")
     async with using("--resume") as user:
-        await user.press("D")
         assert "● 11-14 hidden" in user.screen and "○ L0H1 off" in user.screen
         await user.press("backspace")
         assert "11-14" not in user.screen and user.text == intact

@@ -142,3 +142,19 @@ async def test_a_page_keeps_the_prompt_as_text():
         await export(user, "HTML")
     page = Path("llmlab.html").read_text("utf-8")
     assert "&lt;/script&gt;&lt;b&gt;" in page and "</script" not in page and "\x1b" not in page
+
+
+async def test_a_lesson_is_saved_with_the_figures_from_before_and_after_each_step():
+    Path("own.txt").write_text(
+        "# <b>Heat\n##\nscreen: Sampler\nlogits: 2, 1, 0.1\nsay: It has {p1}.\nask: And when hotter?\n"
+        "choices: more | less\ncorrect: less\npress: T\nthen: Now {p1}.\n##\nsay: The <i>end.\n"
+    )
+    async with using("--lesson", "own.txt") as user:
+        await user.press("a T enter enter")
+        await export(user, "lesson")
+    page = Path("llmlab.html").read_text("utf-8")
+    question, answer, rest = re.split("</?details>", page)
+    # By hand: softmax(2, 1, 0.1) gives the first 65.9%, and with all divided by 1.25, 60.0%.
+    assert "It has 65.9%." in question and "<li>more</li>" in question and "60.0%" not in question
+    assert "<b>less.</b> Now 60.0%." in answer and "<svg" in answer
+    assert "The &lt;i&gt;end." in rest and "<b>Heat" not in page

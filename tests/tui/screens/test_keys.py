@@ -27,6 +27,7 @@ STATES = {
 UNSEEN = {"q", "ctrl+c", "ctrl+l"}  # the real terminal's tests press these
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("screen", SCREENS)
 async def test_every_listed_key_changes_the_screen(screen):
     listed = [key for entry in keys_on(screen) for key in entry.keys.split()]

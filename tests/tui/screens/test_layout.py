@@ -12,6 +12,7 @@ SIZES = [(72, 20), (80, 24), (119, 33), (120, 34), (120, 41), (200, 60)]
      ("tiny", "[ d"), ("tiny", "I d"), (CHECKPOINTS / "gpt2", "I home"), ("tiny", "] w"),
      ("tiny", "@Trace d"), ("tiny", "D"), ("tiny", "@Branches d"), ("tiny", "M t i n y @ 1 0 0 enter")],
 )  # fmt: skip
+@pytest.mark.slow
 async def test_at_any_size_the_focused_pane_is_in_view_with_room_inside_and_no_pane_is_cut_off(model, keys):
     async with using(model, "--preset", "llama.cpp", "--dry", 1, "--xtc", 1) as user:
         await user.press(keys)

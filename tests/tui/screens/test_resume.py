@@ -140,3 +140,13 @@ async def test_weights_that_have_changed_since_are_remarked_on():
     assert "files of model have changed" in llmlab(*command)[2]
     async with using("--resume") as user:
         assert "files of model have changed" in user.words
+
+
+@pytest.mark.parametrize(
+    ("keys", "title"), [("@Trace h tab", "━ Heads ━"), ("v", "Attention matrix"), ("@Sampler g", "Settings by seeds")]
+)
+async def test_resume_returns_to_the_view_that_was_open(keys, title):
+    async with using("--prompt", "what is dew") as user:
+        await user.press(keys)
+    async with using("--resume") as user:
+        assert title in user.screen

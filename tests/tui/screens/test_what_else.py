@@ -2,9 +2,11 @@
 
 import csv
 import json
+import re
 import shlex
 from pathlib import Path
 
+import pytest
 from pytest import approx
 
 from llmlab.engine import diff, load
@@ -116,3 +118,21 @@ async def test_a_second_model_stands_in_the_bars_and_a_key_jumps_to_the_largest_
         await user.press("M")
         await user.enter("M", "tiny-ru")
         assert "vocabularies differ" in user.words and not user.session.inquiry.beside
+
+
+async def test_a_fork_stacks_its_ways_as_high_as_their_chances_and_a_click_takes_one():
+    async with using(size=LARGE) as user:
+        await user.press("@Branches")
+        rows = [line for line in user.screen.split("Forks along the branch")[1].split("\n") if "▌" in line[:9]][1:]
+        own = [row for row in rows if row.count("▌") == 2]
+        assert len(own) / len(rows) == approx(0.464, abs=0.02) and "saturn·wears" in "".join(own)
+        await user.click("venus·shines")
+        assert "'v' has 14.0% here" in user.screen
+
+
+@pytest.mark.parametrize("length", range(50, 67, 4))
+async def test_the_markup_that_closes_a_turn_never_takes_a_line_of_its_own(length):
+    chat_model()
+    async with using("./model", "--prompt", "x" * length, "--max-tokens", 1, size=(80, 40)) as user:
+        await user.press("shift+tab shift+tab")
+        assert "assistant▏" in user.screen and not re.search(r"▏<\|im_end\|>↵? *[│┃]", user.screen)
