@@ -13,10 +13,10 @@ from ..drawing.rows import clamp
 from ..modals.form import Field, Form
 from ..reports.report import Report
 from ..state.workbench import Workbench
-from ..widgets.branch_path import BranchPath
+from ..widgets.branches.forks import Forks
+from ..widgets.branches.tree import TreePane
 from ..widgets.knobs import Knobs
-from ..widgets.tree import TreePane
-from .lab_changes import ChangingTab
+from .experiment_tab import ExperimentTab
 
 HINTS = {
     "enter": "open",
@@ -34,7 +34,7 @@ HINTS = {
 FLOORS = (0.000001, 0.00001, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 
 
-class BranchesScreen(ChangingTab):
+class BranchesScreen(ExperimentTab):
     BINDINGS = screen_bindings("Branches", HINTS)
     ABOUT = (
         "The Lab shows one answer. Here is every answer that is likely enough, with its exact probability under the "
@@ -44,7 +44,7 @@ class BranchesScreen(ChangingTab):
     def __init__(self, workbench: Workbench) -> None:
         branches, session = workbench.branches, workbench.session
         self.branches, self._tree = branches, TreePane(branches)
-        super().__init__(workbench, self._tree, BranchPath(branches), Knobs(session))
+        super().__init__(workbench, self._tree, Forks(branches), Knobs(session))
 
     def body(self) -> Iterable[Widget]:
         return self._tree, Container(self.panes["knobs"], self.panes["along"], id="below")

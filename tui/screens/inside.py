@@ -9,12 +9,14 @@ from ..bindings import screen_bindings
 from ..drawing.rows import Row
 from ..reports.report import Report
 from ..state.workbench import Workbench
-from ..widgets.inside_attention import Terms, Weights
-from ..widgets.inside_embedding import Embedding
-from ..widgets.inside_neurons import Neurons
-from ..widgets.inside_path import PathStages, Sum
-from ..widgets.stream import Stream
-from .lab_changes import ChangingTab
+from ..widgets.inside.attention import Weights
+from ..widgets.inside.embedding import Embedding
+from ..widgets.inside.logit_sum import Sum
+from ..widgets.inside.neurons import Neurons
+from ..widgets.inside.path import PathStages
+from ..widgets.inside.terms import Terms
+from ..widgets.lab.stream import Stream
+from .experiment_tab import ExperimentTab
 
 DETAILS = {"embedding": "embedding", "attn": "weights", "mlp": "neurons", "logits": "sum"}  # each stage's pane
 HINTS = {"left right": "token", "h": "head", "I": "Lab", "e": "prompt", "0": "all on", "u": "undo", "E": "export"}
@@ -27,7 +29,7 @@ class BareStream(Stream, inherit_bindings=False):
         return [], False
 
 
-class InsideScreen(ChangingTab):
+class InsideScreen(ExperimentTab):
     BINDINGS = screen_bindings("Inside", HINTS)
     ABOUT = (
         "How the model came to the token at the cursor, with its real numbers. Go down the path, and open a stage "

@@ -21,23 +21,24 @@ from ..state.lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, MAPS
 from ..state.session import patience_with
 from ..state.workbench import Workbench
 from ..text import clip
-from ..widgets.bars import Bars
-from ..widgets.changes import Changes
-from ..widgets.counts import Counts
-from ..widgets.each_head import EachHead
-from ..widgets.edits import Edits
-from ..widgets.gaze import Gaze
-from ..widgets.heads import HeadMap, Switches
 from ..widgets.knobs import Knobs
-from ..widgets.lens import Lens
-from ..widgets.matrix import Matrix
+from ..widgets.lab.bars import Bars
+from ..widgets.lab.changes import Changes
+from ..widgets.lab.counts import Counts
+from ..widgets.lab.each_head import EachHead
+from ..widgets.lab.edits import Edits
+from ..widgets.lab.gaze import Gaze
+from ..widgets.lab.head_map import HeadMap
+from ..widgets.lab.head_switches import Switches
+from ..widgets.lab.lens import Lens
+from ..widgets.lab.matrix import Matrix
+from ..widgets.lab.stream import Stream
+from ..widgets.lab.strips import Strips
+from ..widgets.lab.tokens import Tokens
+from ..widgets.lab.turns import Turns
 from ..widgets.presets import Presets
-from ..widgets.stream import Stream
-from ..widgets.strips import Strips
-from ..widgets.tokens import Tokens
-from ..widgets.turns import Turns
 from ..wording import unlearnt_remark
-from .lab_changes import ChangingTab
+from .experiment_tab import ExperimentTab
 from .tab import following
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ HINTS = {
 }
 
 
-class LabScreen(ChangingTab):
+class LabScreen(ExperimentTab):
     BINDINGS = screen_bindings("Lab", HINTS)
     ABOUT = (
         "A model writes one token at a time. The cursor picks a step: the bars show the odds at that step, and the "

@@ -10,14 +10,14 @@ from ...engine.sampling.settings import Sampler, parse_sampler
 from ..bindings import screen_bindings
 from ..reports.report import Report
 from ..state.workbench import Workbench
-from ..widgets.curve import TemperatureCurve
-from ..widgets.grid import Grid
 from ..widgets.knobs import Knobs
 from ..widgets.presets import Presets
-from ..widgets.stages import Stages
-from ..widgets.tally import Tally
-from ..widgets.working import Working
-from .sampling import SamplingTab
+from ..widgets.sampler.curve import TemperatureCurve
+from ..widgets.sampler.grid import Grid
+from ..widgets.sampler.stages import Stages
+from ..widgets.sampler.tally import Tally
+from ..widgets.sampler.working import Working
+from .sampling_tab import SamplingTab
 
 MOST_SETTINGS = 12
 LEAST_CURVE = 11  # rows, with the border of the pane above

@@ -11,9 +11,9 @@ from ..drawing.rows import clamp
 from ..modals.models import model_chooser
 from ..reports.report import Report
 from ..state.workbench import Workbench
-from ..widgets.cases import Cases
-from ..widgets.study_list import StudyList
-from ..widgets.study_table import StudyTable
+from ..widgets.studies.cases import Cases
+from ..widgets.studies.study_list import StudyList
+from ..widgets.studies.study_table import StudyTable
 from .tab import Tab
 
 SIDES = ("table", "other")

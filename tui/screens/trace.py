@@ -22,15 +22,16 @@ from ..modals.form import Field, Form
 from ..modals.pinning import pin_fields, pin_typed
 from ..reports.report import Report
 from ..reports.tracing import trace_report
+from ..state.trace_trial import trial_of
 from ..state.tracing import case_of
-from ..state.trying import trial_of
 from ..state.workbench import Workbench
 from ..widgets.prose import Prose
-from ..widgets.trace_lists import Prompts, Strongest
-from ..widgets.trace_map import MapPane
-from ..widgets.trace_pair import PairPane
-from ..widgets.trace_pane import cell_sentence
-from .lab_changes import ChangingTab
+from ..widgets.trace.heat_map import MapPane
+from ..widgets.trace.pair import PairPane
+from ..widgets.trace.pane import cell_sentence
+from ..widgets.trace.prompts import Prompts
+from ..widgets.trace.strongest import Strongest
+from .experiment_tab import ExperimentTab
 from .tab import following
 
 HINTS = {
@@ -53,7 +54,7 @@ def _inputs(head: str, kinds: str) -> str:
     return ",".join(f"{head}.{kind}" for kind in kinds)
 
 
-class TraceScreen(ChangingTab):
+class TraceScreen(ExperimentTab):
     BINDINGS = screen_bindings("Trace", HINTS)
     ABOUT = (
         "Two prompts lead to different answers. Each cell of a map copies one value from one run into the other, and "

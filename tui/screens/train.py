@@ -14,10 +14,12 @@ from ..modals.chooser import Chooser
 from ..modals.file_picker import FilePicker, as_path
 from ..state.frontend import Option
 from ..state.workbench import Workbench
-from ..widgets.checkpoints import Checkpoints
-from ..widgets.loss import Loss
-from ..widgets.strips import Strips
-from ..widgets.training import Preview, Progress, TrainStatus
+from ..widgets.lab.strips import Strips
+from ..widgets.train.checkpoints import Checkpoints
+from ..widgets.train.loss import Loss
+from ..widgets.train.preview import Preview
+from ..widgets.train.progress import Progress
+from ..widgets.train.status import TrainStatus
 from .tab import Tab
 
 TEXT_FILES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".txt")

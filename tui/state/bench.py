@@ -142,7 +142,8 @@ class Bench:
     def update_grid(self) -> None:
         key = self.session.experiment, self.settings
         if key != self._grid_key:  # each experiment tokenises the prompt
-            self._grid_key, self.experiments = key, grid(*key)
+            self.experiments = grid(*key)
+            self._grid_key = key
         answers = self._answers.want(key, partial(_answering, self.experiments), patience_with(self.session.model))
         self.answers = answers or self._answers.progress or {}
 

@@ -21,7 +21,7 @@ from ...engine.training.trainer import first_state
 from ...engine.work import at_once, ignore
 from ..wording import exam_result
 from .session import Session
-from .training import Training
+from .training_run import TrainingRun
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class Trainings:
     def __init__(self, session: Session) -> None:
         self.session, self._frontend = session, session.frontend
         self.picked: Picked | None = None
-        self.live: Training | None = None  # running or paused
+        self.live: TrainingRun | None = None  # running or paused
         self.why_no_history = ""
         self._opens_when_ended = False
-        self._replay: Training | None = None  # the open model's
+        self._replay: TrainingRun | None = None  # the open model's
         session.on_new_model.append(self._forget_model)
 
     @property
-    def shown(self) -> Training | None:
+    def shown(self) -> TrainingRun | None:
         return self.live or self._replay
 
     @property
@@ -72,7 +72,7 @@ class Trainings:
         model = self.session.model
         if isinstance(model, CharacterModel) and not (self.shown or self.why_no_history):
             try:
-                self._replay = Training(model.address.path or Path())
+                self._replay = TrainingRun(model.address.path or Path())
             except LabError as error:
                 self.why_no_history = str(error).replace(model.address.place, model.name)
 
@@ -105,7 +105,7 @@ class Trainings:
         def begin(state: State) -> None:
             folder = models_home() / free_name(picked.file)
             create(folder, picked.recipe, corpus, state, mode)
-            self._run(Training(folder))
+            self._run(TrainingRun(folder))
 
         self._frontend.wait_for("Preparing", first_state(picked.recipe, corpus), begin)
 
@@ -131,7 +131,7 @@ class Trainings:
             raise LabError("Stop the training with s first, to step through its checkpoints.")
         self.session.open_checkpoint(step)
 
-    def _run(self, training: Training) -> None:
+    def _run(self, training: TrainingRun) -> None:
         self.picked, self.live, self._opens_when_ended = None, training, False
         training.start(self._frontend, self._ended)
 
@@ -145,7 +145,7 @@ class Trainings:
         elif training and (training.history.finished or self._opens_when_ended):
             self._open(training)
 
-    def _open(self, training: Training) -> None:
+    def _open(self, training: TrainingRun) -> None:
         def show(model: CharacterModel) -> None:
             self.live, exam = None, training.latest
             self.session.switch_model(model)

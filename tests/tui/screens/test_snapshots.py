@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
-from llmlab.tui.state.training import Training
+from llmlab.tui.state.training_run import TrainingRun
 from llmlab.tui.terminal.wire import in_ascii
 from tests.support.app import LARGE, SMALL, using
 from tests.support.chat import chat_model
@@ -112,7 +112,7 @@ async def test_screen(state, size, snapshot):
 async def test_training_paused(size, snapshot):
     copy_of(REFERENCE / "format-1" / "paused", "colours")
     async with using(size=size) as user:
-        user.workbench.trainings.live = Training(Path("colours"))
+        user.workbench.trainings.live = TrainingRun(Path("colours"))
         await user.press("[")
         assert user.marked_screen == snapshot(extension_class=Text)
 

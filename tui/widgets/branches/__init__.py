@@ -1,0 +1,1 @@
+"""The Branches screen's panes."""

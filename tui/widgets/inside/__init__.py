@@ -1,0 +1,1 @@
+"""The Inside screen's panes."""

@@ -1,0 +1,1 @@
+"""The Lab's panes. They all follow one cursor."""

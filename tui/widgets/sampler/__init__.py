@@ -1,0 +1,1 @@
+"""The Sampler screen's panes."""

@@ -1,0 +1,1 @@
+"""The Trace screen's panes."""
