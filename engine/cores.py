@@ -38,11 +38,13 @@ def _own_cores() -> set[int]:
 
 class FreeCores:
     def __init__(self) -> None:
-        self._last, self._ceiling = self._sample(), min(USUAL_THREADS, cpu_quota())
+        self._last = self._sample()
+        self._ceiling = min(USUAL_THREADS, cpu_quota())
 
     def count(self) -> int:
         """The cores that other programs have left alone since the last call, and at least one."""
-        (then, used_then), (now, used_now) = self._last, self._sample()
+        then, used_then = self._last
+        now, used_now = self._sample()
         if now - then > 0.05:  # the system counts in hundredths of a second
             self._last = now, used_now
         taken = max(0, used_now - used_then) / max(now - then, 0.05)

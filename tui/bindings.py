@@ -16,7 +16,8 @@ def pane_bindings(screen: str, hints: Mapping[str, str]) -> list[BindingType]:
     bindings: list[BindingType] = []
     for keys, word in hints.items():
         for index, key in enumerate(keys.split()):
-            action, is_shown = action_for(key, screen), bool(word) and index == 0
+            action = action_for(key, screen)
+            is_shown = bool(word) and index == 0
             assert action, f"{key} is no key of the {screen} screen"
             bindings.append(Binding(key, action, word, is_shown, _together(keys.split())))
     return bindings

@@ -12,7 +12,10 @@ PURPOSES = {
     "Train": "teach a small model your own text",
 }
 SCREENS = tuple(PURPOSES)
-LAB, SAMPLER, STUDIES, INSIDE = ("Lab",), ("Sampler",), ("Studies",), ("Inside",)
+LAB = ("Lab",)
+SAMPLER = ("Sampler",)
+STUDIES = ("Studies",)
+INSIDE = ("Inside",)
 TRACE, BRANCHES, TRAIN = ("Trace",), ("Branches",), ("Train",)
 KNOBS = (*LAB, *SAMPLER, *BRANCHES)
 RUN = (*LAB, *INSIDE)

@@ -66,11 +66,12 @@ def completed(model: Model, framing: Framing, cases: Iterable[Case], usual: Case
     filled = []
     for case in cases:
         with naming(case):
-            target, versus = exact(case, case.target, usual.target), exact(case, case.versus, usual.versus)
+            target = exact(case, case.target, usual.target)
+            versus = exact(case, case.versus, usual.versus)
         other = case if case.corrupt or case.subject else usual
         filled.append(replace(case, corrupt=other.corrupt, subject=other.subject, target=target, versus=versus))
     if remarks:
-        remark(remarks[0] + (f" The same goes for {len(remarks) - 1} more." if remarks[1:] else ""))
+        remark(remarks[0] + (f" The same goes for {len(remarks) - 1} more." if len(remarks) > 1 else ""))
     return filled
 
 

@@ -16,7 +16,7 @@ from ..models.transformer_model import TransformerModel
 from ..sampling.chain import sample
 from ..transformer.config import Head
 from ..work import Work
-from .inside import LensRow, direct_effects, logit_lens, look_inside
+from .residual import LensRow, direct_effects, logit_lens, residual_at
 from .scoring import divergence
 from .targets import Target
 
@@ -37,7 +37,9 @@ def context_at(run: Run, position: int) -> Context:
 
 def prompt_step(run: Run, position: int) -> Work[Step]:
     """What the model made of a token that it was given."""
-    model, context, token = run.experiment.model, context_at(run, position), run.prompt_ids[position]
+    model = run.experiment.model
+    context = context_at(run, position)
+    token = run.prompt_ids[position]
     prediction = yield from model.predicting(context)
     draft = Draft(run.experiment, context.tokens, [token])
     trace = sample(prediction.logits, run.experiment.sampler, draft.sampling_state(0))
@@ -93,11 +95,11 @@ def intact_at(run: Run, position: int, step: Step, other: Model | None = None) -
 
 
 def lens_at(model: TransformerModel, context: Context, target: Target) -> Work[list[LensRow]]:
-    return logit_lens((yield from look_inside(model, context)), target)
+    return logit_lens((yield from residual_at(model, context)), target)
 
 
 def direct_at(model: TransformerModel, context: Context, target: Target) -> Work[Floats]:
-    return direct_effects((yield from look_inside(model, context)), target)
+    return direct_effects((yield from residual_at(model, context)), target)
 
 
 def strongest_heads(values: Floats, count: int) -> list[Head]:

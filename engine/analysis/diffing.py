@@ -91,7 +91,8 @@ def _compared(logits: Floats, other_logits: Floats, following: Tokens) -> Floats
 
 
 def _diffing_piece(model: Model, other: Model, context: Context) -> Work[Floats]:
-    inputs, figures = context.until(-1), []
+    inputs = context.until(-1)
+    figures = []
     own_blocks = yield from part_of(logits_along(model, inputs), 0, 3)
     other_blocks = yield from part_of(logits_along(other, Context(inputs.tokens)), 1, 3)
     done = 0
@@ -110,15 +111,18 @@ def diffing(model: Model, other: Model, ids: Tokens, edits: Edits = INTACT, wind
     most = min(model.context, other.context)
     if window is not None:
         WINDOW.check(window)
-    window = min(window or (most if len(ids) - 1 <= most else USUAL_WINDOW), most)
-    pieces, figures = list(_pieces(model, ids, window)), []
+    usual = most if len(ids) - 1 <= most else USUAL_WINDOW
+    window = min(window or usual, most)
+    pieces = list(_pieces(model, ids, window))
+    figures = []
     if len(pieces) > 1 and (edits.hidden or edits.patched or any(site.positions for site in edits.off)):
         raise LabError(f"The text is read in pieces of {window:,} tokens, so an edit cannot name its positions.")
     for index, (piece, skipped) in enumerate(pieces):
         comparing = _diffing_piece(model, other, Context(piece, edits))
         figures.append((yield from part_of(comparing, index, len(pieces)))[:, skipped:])
     log_p, log_p_other, nats, agrees = np.concatenate(figures, axis=1)
-    return Diff(ids, tuple(map(model.label, ids)), log_p, log_p_other, nats, agrees > 0, window if pieces[1:] else None)
+    tokens = tuple(map(model.label, ids))
+    return Diff(ids, tokens, log_p, log_p_other, nats, agrees > 0, window if len(pieces) > 1 else None)
 
 
 def text_to_diff(model: Model, text: str, settings: dict[str, Any]) -> tuple[Tokens, Edits]:

@@ -34,15 +34,17 @@ CONTINUATIONS = (
 QUESTIONS = (Example("What is the capital of France?", "What is the capital of Italy?", "The capital is"),)
 
 
+def _unlikeness(one: str, other: str) -> tuple[bool, int, int]:
+    """Equal lengths count most, then few letters that differ, and then a long text."""
+    return len(one) != len(other), sum(map(ne, one, other)), -len(one)
+
+
 def _from_corpus(model: CharacterModel) -> list[Example]:
     """The most alike first."""
     if not model.corpus.pairs:
         return [Example(one, other) for one, other in combinations(model.examples, 2)]
     replies = dict(islice(model.corpus.replies.items(), MOST_QUESTIONS))
-    pairs = sorted(
-        combinations(replies, 2),
-        key=lambda pair: (len(pair[0]) != len(pair[1]), sum(map(ne, *pair)), -len(pair[0])),
-    )
+    pairs = sorted(combinations(replies, 2), key=lambda pair: _unlikeness(*pair))
     return [Example(one, other, model.answer_opening) for one, other in pairs]
 
 

@@ -36,11 +36,13 @@ class Pair:
 
         Prompts of unequal length are aligned from both ends, and the stretch that differs at its last token.
         """
-        length, shift = len(self.clean), len(self.corrupt) - len(self.clean)
+        length = len(self.clean)
+        shift = len(self.corrupt) - len(self.clean)
         if not shift:
             return {position: position for position in range(length)}
         opening = self.first_difference
-        clean_rest, corrupt_rest = self.clean[opening:], self.corrupt[opening:]
+        clean_rest = self.clean[opening:]
+        corrupt_rest = self.corrupt[opening:]
         ending = shared_length(clean_rest[::-1], corrupt_rest[::-1])
         if ending < min(len(clean_rest), len(corrupt_rest)):
             ending += 1  # the last tokens that differ are partners too
@@ -82,7 +84,8 @@ def _deviation(embedding: Linear) -> float:
 
 def noisy_pairs(model: TransformerModel, tokens: Tokens, subject: str, seed: int) -> list[Pair]:
     """Causal tracing, after Meng and others (2022): the corrupt prompt is the clean one with its subject blurred."""
-    positions, embedding = positions_of(model, tokens, subject), model.net.embedding
+    positions = positions_of(model, tokens, subject)
+    embedding = model.net.embedding
     shape = (NOISE_SAMPLES, len(positions), embedding.inputs)
     deviation = _deviation(embedding) * model.net.config.embedding_scale
     noises = np.random.default_rng(seed).normal(0, NOISE_DEVIATIONS * deviation, shape).astype(np.float32)

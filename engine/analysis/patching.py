@@ -96,8 +96,10 @@ class Patching:
 
     def _of_heads(self, base: _Recorded, source: _Recorded, links: list[tuple[int, int]]) -> list[_Cells]:
         """The linked positions are the last ones of both prompts. Heads that share a key or a value share a cell."""
-        (here, there), count = links[0], base.values[0].shape[1]
-        positions, sharing = range(here, here + len(links)), self.net.config.heads // count
+        here, there = links[0]
+        count = base.values[0].shape[1]
+        positions = range(here, here + len(links))
+        sharing = self.net.config.heads // count
         senders = max((site.layer for site in self.receivers), default=len(self.net.layers))
         by_layer = []
         for layer, values in enumerate(source.values[:senders]):
@@ -118,11 +120,13 @@ class Patching:
         def progress(before: int, own: int) -> Callable[[float], tuple[float, bool]]:
             return lambda fraction: ((before + own * fraction) / total, False)
 
-        done, total = 0, sum(cost(cells.start, cells.variants) for cells in groups)
+        done = 0
+        total = sum(cost(cells.start, cells.variants) for cells in groups)
         for cells in groups:
             shared = base.shared._replace(start=cells.start)
             for batch in shared.batches(len(cells.variants)):
-                variants, own = cells.variants[batch], cost(cells.start, cells.variants[batch])
+                variants = cells.variants[batch]
+                own = cost(cells.start, variants)
                 if self.receivers:
                     work = self._along_paths(shared, base, variants)
                 else:
@@ -135,7 +139,8 @@ class Patching:
 
     def _along_paths(self, shared: SharedRun, base: _Recorded, senders: Sequence[Variant]) -> Work[Floats]:
         """Senders of one layer. With all other heads frozen, see what the receivers get. Then change only those."""
-        length, config = len(base.values[0]), self.net.config
+        length = len(base.values[0])
+        config = self.net.config
         receivers = [site for site in self.receivers if site.layer > senders[0].layer]
         received: dict[Place, Values] = {}
 
@@ -149,7 +154,8 @@ class Patching:
         yield from part_of(running(shared, senders, frozen, watch, top + 1), 0, 2)
 
         def replacing(site: Site, row: int) -> Change:
-            place, index = (site.layer, site.kind), site.index_in(config)
+            place = (site.layer, site.kind)
+            index = site.index_in(config)
             asked = site.positions or range(length)
             positions = range(max(asked.start, shared.start), max(min(asked.stop, length), shared.start))
             values = received[place][row, positions.start - shared.start : positions.stop - shared.start]

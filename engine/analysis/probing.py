@@ -33,7 +33,8 @@ def _calling(function: Function, site: Site, config: Config) -> Hook:
         if (layer, kind) != (site.layer, site.kind):
             return values
         own = values[where].copy()
-        result, changed = function(own), values.copy()
+        result = function(own)
+        changed = values.copy()
         try:
             changed[where] = own if result is None else result
         except (TypeError, ValueError) as error:
@@ -51,7 +52,8 @@ def run_with(
     It gives the values to go on with, or changes them in place and gives None.
     """
     transformer = needs_transformer(model, "sites")
-    net, (tokens, edits) = transformer.net, context_of(Experiment(model, prompt, **settings), after)
+    net = transformer.net
+    tokens, edits = context_of(Experiment(model, prompt, **settings), after)
     sites = [parse_site(str(name)) for name in functions]
     reach = Edits(frozenset(sites))
     reach.check_model(net.config, model.name)

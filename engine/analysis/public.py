@@ -89,7 +89,8 @@ def inside(
     """The last token's way through the model, and through one head."""
     [spot] = _spots(model, prompt, None, after, settings, target=target)
     step = spot.model, spot.context, finish(spot.target()).token
-    chosen, path = finish(head_to_follow(*step, head)), finish(token_path(*step))
+    chosen = finish(head_to_follow(*step, head))
+    path = finish(token_path(*step))
     working = finish(head_working(path, chosen))
     of_head = ("head", "query", "keys", "values", "scores", "mask", "weights", "output")
     return InsideToken(

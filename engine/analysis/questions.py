@@ -18,7 +18,7 @@ from ..work import Work, part_of, reporting
 from .cases import Case, naming
 from .closeups import direct_at, strongest_heads
 from .heads import ablation_effects
-from .inside import direct_effects, logit_lens, look_inside
+from .residual import direct_effects, logit_lens, residual_at
 from .results import HeadMap, Lens, TextScores
 from .scoring import check_scorable, scoring
 from .targets import Target, check_versus, single_token
@@ -74,14 +74,14 @@ def head_to_follow(model: TransformerModel, context: Context, token: int, name: 
 def mapping_heads(spot: Spot, by_mean: bool) -> Work[HeadMap]:
     model, context = spot.model, spot.context
     target = yield from reporting(spot.target(), lambda _: 0.0)
-    direct = direct_effects((yield from reporting(look_inside(model, context), lambda _: 0.0)), target)
+    direct = direct_effects((yield from reporting(residual_at(model, context), lambda _: 0.0)), target)
     sweep = yield from reporting(ablation_effects(model, context, target, by_mean), lambda so_far: so_far.progress)
     return HeadMap(target.in_words(model), model.label(target.token), sweep.baseline, sweep.ablated, direct)
 
 
 def following_layers(spot: Spot, top: int) -> Work[Lens]:
     target = yield from spot.target()
-    rows = logit_lens((yield from look_inside(spot.model, spot.context)), target, max(top, 1))
+    rows = logit_lens((yield from residual_at(spot.model, spot.context)), target, max(top, 1))
     return Lens(
         spot.model.label(target.token),
         after=tuple(row.after for row in rows),

@@ -61,7 +61,8 @@ def _target_of_set(results: Sequence[HeadMap | Lens]) -> str:
 def mean_head_map(maps: Sequence[HeadMap]) -> HeadMap:
     if len(maps) == 1:
         return maps[0]
-    measure, baseline = measure_of_set([own.measure for own in maps]), float(_mean(maps, "baseline"))
+    measure = measure_of_set([own.measure for own in maps])
+    baseline = float(_mean(maps, "baseline"))
     return HeadMap(measure, _target_of_set(maps), baseline, _mean(maps, "ablated"), _mean(maps, "direct"), tuple(maps))
 
 

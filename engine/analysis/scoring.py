@@ -53,8 +53,10 @@ def logits_along(model: Model, context: Context) -> Work[Iterator[Floats]]:
 
 
 def scoring(model: Model, context: Context) -> Work[Scores]:
-    tokens, count = context.tokens, len(context.tokens) - 1
-    scores, done = Scores(np.empty(count), np.empty(count, int), np.empty(count)), 0
+    tokens = context.tokens
+    count = len(context.tokens) - 1
+    scores = Scores(np.empty(count), np.empty(count, int), np.empty(count))
+    done = 0
     for logits in (yield from part_of(logits_along(model, context.until(count)), 0, 2)):
         _fill(scores, done, logits, tokens)
         done += len(logits)

@@ -55,7 +55,8 @@ def sweep(
     edits = yield from reporting(model.preparer.actions(context.edits), so_far)
     hook = hook_from(edits)
 
-    x, entering = embed(net, np.array([context.tokens])), []
+    x = embed(net, np.array([context.tokens]))
+    entering = []
     for layer in net.layers:
         entering.append(x[0])
         x = run_layer(net, layer, x, KVCache(), 0, hook)
@@ -68,10 +69,9 @@ def sweep(
         for head in model.heads[batch]:
             off = yield from reporting(model.preparer.switching_off(site_of(head), by_mean), so_far)
             variants.append(Variant(head.layer, [off]))
+        streams = yield from reporting(running(shared, variants, edits, last_only=last_only), so_far)
         ablated = result.ablated.copy()
-        ablated.flat[batch] = measure(
-            (yield from reporting(running(shared, variants, edits, last_only=last_only), so_far))
-        )
+        ablated.flat[batch] = measure(streams)
         result = Sweep(result.baseline, ablated)
         yield result
     return result

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..arrays import Flags, Floats, softmax
+from ..edits.hooks import Place
 from ..models.prediction import Context
 from ..models.transformer_model import TransformerModel
 from ..sampling.ranking import ranked
@@ -18,7 +19,7 @@ from ..transformer.forward import unembed
 from ..transformer.operations import root_mean_square
 from ..transformer.weights import Transformer
 from ..work import Work
-from .inside import output_gain
+from .residual import output_gain
 
 Tops = tuple[tuple[int, float], ...]  # ids, each with a figure, the largest first
 PUSHED_TOKENS = 5
@@ -124,17 +125,9 @@ def _neighbours(net: Transformer, token: int) -> Work[Tops]:
     return tuple(pair for pair in _tops(cosines, NEIGHBOURS + 1) if pair[0] != token)[:NEIGHBOURS]
 
 
-def token_path(model: TransformerModel, context: Context, target: int) -> Work[TokenPath]:
-    """Of the context's last position."""
-    net, layers, position = model.net, range(model.layers), len(context.tokens) - 1
-    neighbours = yield from _neighbours(net, context.tokens[position])
-    kinds = ("stream", "attn", "mlp", "neuron", "head")
-    seen = yield from model.recording(context, [(layer, kind) for layer in layers for kind in kinds])
-
-    token_embedding = net.embedding.rows(context.tokens[position]) * net.config.embedding_scale
-    position_embedding = None if net.positions is None else net.positions.rows(position)
-    stream = token_embedding if position_embedding is None else token_embedding + position_embedding
-    steps = [("embedding", stream, stream)]  # each part's name, what it adds, and the stream after it
+def _additions(stream: Floats, seen: dict[Place, Floats], layers: range) -> list[tuple[str, Floats, Floats]]:
+    """From the embedding on: each part's name, what it adds, and the stream after it."""
+    steps = [("embedding", stream, stream)]
     for layer in layers:
         if not np.array_equal(seen[layer, "stream"], stream):
             edited = seen[layer, "stream"]
@@ -143,6 +136,23 @@ def token_path(model: TransformerModel, context: Context, target: int) -> Work[T
         for kind in ("attn", "mlp"):
             stream = stream + seen[layer, kind]
             steps.append((f"L{layer}.{kind}", seen[layer, kind], stream))
+    return steps
+
+
+def token_path(model: TransformerModel, context: Context, target: int) -> Work[TokenPath]:
+    """Of the context's last position."""
+    net = model.net
+    layers = range(model.layers)
+    position = len(context.tokens) - 1
+    neighbours = yield from _neighbours(net, context.tokens[position])
+    kinds = ("stream", "attn", "mlp", "neuron", "head")
+    seen = yield from model.recording(context, [(layer, kind) for layer in layers for kind in kinds])
+
+    token_embedding = net.embedding.rows(context.tokens[position]) * net.config.embedding_scale
+    position_embedding = None if net.positions is None else net.positions.rows(position)
+    stream = token_embedding if position_embedding is None else token_embedding + position_embedding
+    steps = _additions(stream, seen, layers)
+    _, _, stream = steps[-1]
 
     pushes = _pushes(net, stream, np.array([added for _, added, _ in steps]))
     *lens_logits, bias_logits = unembed(net, np.array([*(after for _, _, after in steps), np.zeros_like(stream)]))
@@ -170,7 +180,9 @@ def token_path(model: TransformerModel, context: Context, target: int) -> Work[T
 
 
 def head_working(path: TokenPath, head: Head) -> Work[HeadWorking]:
-    model, net, position = path.model, path.model.net, len(path.context.tokens) - 1
+    model = path.model
+    net = path.model.net
+    position = len(path.context.tokens) - 1
     weights = (yield from model.attention_of([head], path.context, range(position, position + 1)))[head][0]
     query, keys, values, mask = yield from model.head_inputs(head, path.context)
     products = net.ops.multiply(query[None, None, None], np.ascontiguousarray(keys.T)[None, None])[0, 0, 0]

@@ -93,7 +93,8 @@ def mean_map(maps: Sequence[TraceMap]) -> TraceMap:
     shifts = np.full((len(maps), *longest.shift.shape), np.nan)
     for row, own in zip(shifts, maps, strict=True):
         row[:, -own.shift.shape[1] :] = own.shift
-    nowhere, shifts = np.isnan(shifts).all(0), np.nan_to_num(shifts)
+    nowhere = np.isnan(shifts).all(0)
+    shifts = np.nan_to_num(shifts)
     clean, corrupt = np.mean([(own.clean, own.corrupt) for own in maps], axis=0).tolist()
     return replace(
         longest,

@@ -82,7 +82,8 @@ def likeliest(model: Model, pair: Pair) -> Work[Target]:
     """The clean prompt's likeliest token, against the corrupt one's if that is another."""
     clean = yield from model.predicting(Context(pair.clean))
     corrupt = yield from model.predicting(Context(pair.corrupt))
-    token, versus = int(clean.logits.argmax()), int(corrupt.logits.argmax())
+    token = int(clean.logits.argmax())
+    versus = int(corrupt.logits.argmax())
     return Target(token, None if versus == token else versus)
 
 
@@ -92,11 +93,13 @@ def tracing(any_model: Model, question: TraceRequest) -> Generator[SoFar, None, 
     kind = checked_kind(model, question)
     checked = [_checked_case(model, question, case) for case in question.cases]
     maps: list[TraceMap] = []
-    so_far, samples = SoFar(0, None), 0
+    so_far = SoFar(0, None)
+    samples = 0
     total = sum(len(pairs) for pairs, _ in checked)
     for case, (pairs, named) in zip(question.cases, checked, strict=True):
         target = named or (yield from reporting(likeliest(model, pairs[0]), lambda _: so_far))  # noqa: B023
-        patching, measures = Patching(model.net, target, kind, question.noising, question.to), list[Measures]()
+        patching = Patching(model.net, target, kind, question.noising, question.to)
+        measures = list[Measures]()
         for pair in pairs:
             for progress, own in patching.measuring(pair):
                 if own and not samples:  # the first map fills in cell by cell. Later ones join its mean when whole
@@ -136,5 +139,6 @@ def trace(
     base, cases = cases_asked(model, prompt, prompts, after, settings, **given)
     if base.edits:
         raise LabError("A trace is of the intact model, and takes no edits.")
-    framing, seed = replace(base.framing, after=after), base.seed
+    framing = replace(base.framing, after=after)
+    seed = base.seed
     return finish(tracing(model, TraceRequest(tuple(cases), site, noising, receivers_named(to), framing, seed)))

@@ -67,7 +67,8 @@ def running(
 
 def _for_last_position(net: Transformer, layer: Layer, x: Floats, cache: KVCache, start: int, hook: Hook) -> Floats:
     """In the top layer the earlier positions are only looked at, so they need their keys and values and no more."""
-    at, earlier = partial(hook, layer.index, start), x.shape[1] - 1
+    at = partial(hook, layer.index, start)
+    earlier = x.shape[1] - 1
     inputs = normalised(net, at("stream", x[:, :earlier]), layer.attention_norm)
     cache.put(layer.index, start, *queries_keys_values(net, layer, inputs, start, at))
     return run_layer(net, layer, x[:, earlier:], cache, start + earlier, hook)

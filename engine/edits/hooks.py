@@ -26,7 +26,8 @@ class Change:
     adds: bool = False
 
     def apply(self, values: Values, texts: Texts, start: int) -> None:
-        first, end = max(self.positions.start, start), min(self.positions.stop, start + values.shape[1])
+        first = max(self.positions.start, start)
+        end = min(self.positions.stop, start + values.shape[1])
         if first < end:
             own = slice(first - self.positions.start, end - self.positions.start)
             new = self.values if len(self.values) == 1 else self.values[own]
@@ -42,7 +43,8 @@ class MaskChange:
     hidden: Hidden
 
     def apply(self, mask: Values, texts: Texts, start: int) -> None:
-        keys, queries = np.arange(mask.shape[2]), np.arange(start, start + mask.shape[1])[:, None]
+        keys = np.arange(mask.shape[2])
+        queries = np.arange(start, start + mask.shape[1])[:, None]
         is_hidden = (keys >= self.hidden.positions.start) & (keys < self.hidden.positions.stop)
         mask[texts] &= ~(is_hidden & (queries > keys) & (queries >= self.hidden.since))
 

@@ -110,7 +110,8 @@ def edit_fields(
     off: Iterable[Head | Site] = (), patch: Iterable[Patch] = (), steer: Steer | None = None, hide: Iterable[Hide] = ()
 ) -> dict[str, Any]:
     """As plain data, fit for JSON."""
-    patches, steering = [each.to_dict() for each in patch], steer and steer.to_dict()
+    patches = [each.to_dict() for each in patch]
+    steering = steer and steer.to_dict()
     return {"off": site_names(off), "patch": patches, "steer": steering, "hide": [str(each) for each in hide]}
 
 

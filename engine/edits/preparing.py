@@ -37,7 +37,8 @@ class Preparer:
         return actions + [MaskChange((layer, "mask"), hidden) for hidden in edits.hidden for layer in layers]
 
     def switching_off(self, site: Site, by_mean: bool) -> Work[Change]:
-        place, index = (site.layer, site.kind), site.index_in(self._net.config)
+        place = (site.layer, site.kind)
+        index = site.index_in(self._net.config)
         values = (yield from self._mean_values())[place][index][None] if by_mean else ZERO
         return Change(place, index, site.positions or self._everywhere, values)
 
@@ -47,14 +48,16 @@ class Preparer:
             own = [patch for patch in patches if patch.source == source]
             recorded = yield from self._recording(source, {(patch.site.layer, patch.site.kind) for patch in own})
             for patch in own:
-                place, index = (patch.site.layer, patch.site.kind), patch.site.index_in(self._net.config)
+                place = (patch.site.layer, patch.site.kind)
+                index = patch.site.index_in(self._net.config)
                 values = recorded[place][patch.taken.start : patch.taken.stop]
                 values = values[:, index[0]] if index else values
                 changes.append(Change(place, index, patch.positions, values))
         return changes
 
     def _steering(self, steered: Steered) -> Work[Change]:
-        place, means = (steered.layer, "stream"), []
+        place = (steered.layer, "stream")
+        means = []
         for texts in (steered.towards, steered.against):
             streams = []
             for tokens in texts:

@@ -86,8 +86,10 @@ class _Lockstep:
     """All texts of a batch advance by position: one may still read its prompt while another already writes."""
 
     def __init__(self, model: TransformerModel, drafts: Sequence[Draft]) -> None:
-        self._model, self._drafts = model, list(drafts)
-        self._cache, self._position = KVCache(max(map(_longest_text, drafts))), 0
+        self._model = model
+        self._drafts = list(drafts)
+        self._cache = KVCache(max(map(_longest_text, drafts)))
+        self._position = 0
         self._actions: dict[Edits, list[Action]] = {}
 
     def predict(self, unfinished: Sequence[Draft]) -> Work[Mapping[Draft, Floats]]:
@@ -113,12 +115,14 @@ class _Lockstep:
         self._actions[context.edits] = yield from model.preparer.actions(context.edits)
         stream = (yield from model.final_streams(context))[-1]
         self._cache = Forks((yield from model.past(context, room)), room)
-        self._hook, self._position = self._hook_for([context.edits] * len(self._drafts)), len(context.tokens)
+        self._hook = self._hook_for([context.edits] * len(self._drafts))
+        self._position = len(context.tokens)
         return np.array([stream] * len(self._drafts))
 
     def _starting(self) -> Work[Floats]:
         """As far as the shortest prompt goes. Texts that agree so far are computed once, and then copied."""
-        net, end = self._model.net, min(len(draft.prompt) for draft in self._drafts)
+        net = self._model.net
+        end = min(len(draft.prompt) for draft in self._drafts)
         check_room(net.config, self._cache.room * len(self._drafts))
         starts = [draft.context.until(end) for draft in self._drafts]
         rows: dict[Context, int] = {}
@@ -126,7 +130,8 @@ class _Lockstep:
             rows.setdefault(start, len(rows))
             if start.edits not in self._actions:
                 self._actions[start.edits] = yield from self._model.preparer.actions(start.edits)
-        tokens, hook = np.array([start.tokens for start in rows]), self._hook_for([start.edits for start in rows])
+        tokens = np.array([start.tokens for start in rows])
+        hook = self._hook_for([start.edits for start in rows])
         length = max(1, pass_length(net.config) // len(rows))
         for first in range(0, end, length):
             yield first / end

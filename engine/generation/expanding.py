@@ -30,7 +30,8 @@ class Expander:
     """It remembers its answers, so that a tree can be deepened without computing the old part again."""
 
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self._prompt = experiment, experiment.encoded.ids
+        self.experiment = experiment
+        self._prompt = experiment.encoded.ids
         self._forced = dict(experiment.forced)
         self._choices: dict[Tokens, Choices] = {}
         self._past: Past | None = None
@@ -62,7 +63,9 @@ class Expander:
         return Choices(least, list(zip(tokens.tolist(), p[tokens].tolist(), strict=True)))
 
     def _logits_after(self, paths: list[Tokens]) -> Work[Sequence[Floats]]:
-        model, edits, length = self.experiment.model, self.experiment.edits, len(paths[0])
+        model = self.experiment.model
+        edits = self.experiment.edits
+        length = len(paths[0])
         if not (length and isinstance(model, TransformerModel)):
             predictions = []
             for path in paths:

@@ -41,7 +41,8 @@ def stream(experiment: Experiment) -> Iterator[Run]:
     """The run so far, after every token. To cancel it, stop iterating."""
     model, prompt = experiment.model, experiment.encoded.ids
     experiment.check_edits_can_act()
-    draft, decode = Draft(experiment, prompt), model.stream_decoder(prompt)
+    draft = Draft(experiment, prompt)
+    decode = model.stream_decoder(prompt)
     prediction: Prediction
     trace: SamplerTrace
 

@@ -71,8 +71,11 @@ class Growth:
     def __init__(self, expander: Expander, limits: Limits, contains: str | None = None) -> None:
         if contains == "":
             raise LabError("The text to look for is empty.")
-        self._expander, self._limits, self._contains = expander, limits, contains
-        self._model, self._prompt = expander.experiment.model, expander.experiment.encoded.ids
+        self._expander = expander
+        self._limits = limits
+        self._contains = contains
+        self._model = expander.experiment.model
+        self._prompt = expander.experiment.encoded.ids
         expander.experiment.check_edits_can_act(limits.depth * (1 + len(limits.deepen)))
         self._nodes: list[Node] = []
         self._open: dict[int, list[_Open]] = defaultdict(list)  # by length: only equally long ones can go together
@@ -122,7 +125,8 @@ class Growth:
 
     def tree(self) -> Tree:
         """As it stands."""
-        nodes, most = _by_likelihood(self._nodes), self._limits.max_nodes
+        nodes = _by_likelihood(self._nodes)
+        most = self._limits.max_nodes
         return Tree(tuple(nodes[:most]), self._contains, is_complete=len(nodes) <= most)
 
 

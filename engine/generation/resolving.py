@@ -77,7 +77,8 @@ def _hidden(model: Model, prompt: str, framing: Framing, hide: Hide) -> Hidden:
 
 def conversation_fields(prompt: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """An experiment's fields in their one form: the system message and the last user turn stand apart."""
-    messages, prefill = list(parse_messages(settings.get("messages", ()))), settings.get("prefill")
+    messages = list(parse_messages(settings.get("messages", ())))
+    prefill = settings.get("prefill")
     system = messages.pop(0).content if messages and messages[0].role == "system" else None
     if not prompt and prefill is None and messages and messages[-1].role == "assistant":
         prefill = messages.pop().content
@@ -112,9 +113,11 @@ def framed(model: Model, text: str, settings: Mapping[str, Any], **others: Any) 
     if unknown := settings.keys() - {*FRAMING_FIELDS, *EDIT_FIELDS}:
         raise LabError(f"There is no setting {sorted(unknown)[0]} here.")
     fields = {**settings, **conversation_fields(text, settings)}
-    text, framing = fields["prompt"], framing_of(fields, **others)
+    text = fields["prompt"]
+    framing = framing_of(fields, **others)
     patch = [fields["patch"]] if isinstance(fields.get("patch"), Patch) else fields.get("patch", ())
-    off, hide = parse_sites(fields.get("off", ())), parse_hidden(fields.get("hide", ()))
+    off = parse_sites(fields.get("off", ()))
+    hide = parse_hidden(fields.get("hide", ()))
     return (
         text,
         framing,

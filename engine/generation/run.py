@@ -60,8 +60,10 @@ class Step:
 
     @classmethod
     def last_of(cls, draft: Draft, text: str, prediction: Prediction, trace: SamplerTrace) -> "Step":
-        token, index = draft.ids[-1], len(draft.ids) - 1
-        probabilities, is_forced = trace.p_model, index in draft.forced
+        token = draft.ids[-1]
+        index = len(draft.ids) - 1
+        probabilities = trace.p_model
+        is_forced = index in draft.forced
         return cls(
             token,
             text,

@@ -90,7 +90,8 @@ class Tree:
     @cached_property
     def branches(self) -> list[Branch]:
         """One for each tip, the likeliest first. At a fork, a branch goes on with the likeliest child."""
-        found, pending = [], [[node] for node in self.children[()]]
+        found = []
+        pending = [[node] for node in self.children[()]]
         while pending:
             path = pending.pop()
             own = len(path) - 1

@@ -12,7 +12,8 @@ from numba.core import cgutils
 from .vectors import FLOAT, INT32, INT64, LANES, call, constants, in_every_lane
 
 INT8, INT16 = ir.IntType(8), ir.IntType(16)
-WORDS, FLOATS = ir.VectorType(INT32, 16), ir.VectorType(FLOAT, 16)
+WORDS = ir.VectorType(INT32, 16)
+FLOATS = ir.VectorType(FLOAT, 16)
 
 
 class Block:
@@ -82,12 +83,14 @@ def q8_0(block: Block) -> Iterator[Any]:
 
 
 def _four_bits(block: Block, at: int, zero: int, offset: Any) -> Iterator[Any]:
-    scale, packed = block.half(0), block.words(at)
+    scale = block.half(0)
+    packed = block.words(at)
     return (block.nibbles([packed], shift, scale, zero, offset)[0] for shift in (0, 4))
 
 
 def _five_bits(block: Block, at: int, zero: int, offset: Any) -> Iterator[Any]:
-    scale, packed = block.half(0), block.words(at + 4)
+    scale = block.half(0)
+    packed = block.words(at + 4)
     for half in range(2):
         is_set = block.builder.bitcast(block.read(at + 2 * half, INT16), ir.VectorType(ir.IntType(1), 16))
         yield block.weights(block.with_fifth_bit(block.field(packed, 4 * half, 15), is_set), scale, zero, offset)
@@ -111,7 +114,8 @@ def q5_1(block: Block) -> Iterator[Any]:
 
 def _eight_groups(block: Block) -> Callable[[int], Any]:
     """The groups' scales are its lanes 0 to 7, and their offsets 8 to 15."""
-    builder, packed = block.builder, block.words(0)
+    builder = block.builder
+    packed = block.words(0)
 
     def picked(*starts: int) -> Any:
         return builder.shuffle_vector(
@@ -140,7 +144,8 @@ def q4_k(block: Block) -> Iterator[Any]:
 
 
 def q5_k(block: Block) -> Iterator[Any]:
-    lane, high = _eight_groups(block), [block.words(at) for at in (16, 32)]
+    lane = _eight_groups(block)
+    high = [block.words(at) for at in (16, 32)]
     for group in range(8):
         for half in range(2):
             low = block.field(block.words(48 + 32 * (group // 2) + 16 * half), 4 * (group % 2), 15)
@@ -150,7 +155,9 @@ def q5_k(block: Block) -> Iterator[Any]:
 
 def q6_k(block: Block) -> Iterator[Any]:
     """The bits of 64 weights are put together at once, four to a lane."""
-    builder, each_byte, wide = block.builder, 0x01010101, ir.VectorType(INT8, 64)
+    builder = block.builder
+    each_byte = 0x01010101
+    wide = ir.VectorType(INT8, 64)
     scale = block.lanes_of(block.weights(block.words(192, signed=True), block.half(208)))
     for quarter in range(4):
         half, upper = divmod(quarter, 2)

@@ -47,7 +47,8 @@ def _widen(block_type: int, row: int, later_row: int, start: int, stop: int, tar
 @inline
 def _part_singly(block_type: int, x: Any, w: Any, order: Any, y: Any, first: int, width: int) -> None:
     for n in range(first, min(first + PART_ROWS, len(order)), TILE_VECTORS):
-        w_rows, later_rows = four_rows(w, order, n), four_rows(w, order, n + TILE_VECTORS)
+        w_rows = four_rows(w, order, n)
+        later_rows = four_rows(w, order, n + TILE_VECTORS)
         for m in range(len(x)):
             sums = dot_rows(block_type, one_row(x, m, m)[0], w_rows, later_rows, width)
             store_totals(one_row(y, m, m), n, len(order) - n, sums)
@@ -55,9 +56,13 @@ def _part_singly(block_type: int, x: Any, w: Any, order: Any, y: Any, first: int
 
 @inline
 def _part_in_tiles(block_type: int, x: Any, w: Any, order: Any, y: Any, first: int, width: int) -> None:
-    widened, aside, row_bytes = _widened_space(), _sums_space(), 4 * STRETCH
+    widened = _widened_space()
+    aside = _sums_space()
+    row_bytes = 4 * STRETCH
     for start in range(0, width, STRETCH):
-        stop, origin, place = min(start + STRETCH, width), widened - 4 * start, aside
+        stop = min(start + STRETCH, width)
+        origin = widened - 4 * start
+        place = aside
         for n in range(first, first + PART_ROWS):
             target = origin + (n - first) * row_bytes
             _widen(block_type, row_of(w, order, n), row_of(w, order, n + PART_ROWS), start, stop, target)
@@ -87,7 +92,8 @@ def _outputs(first: int, end: int, block_type: int, x: Any, w: Any, order: Any, 
 
 def multiply_blocks(board: Any, block_type: int, x: Any, w: Any, order: Any, y: Any) -> None:
     """x is [M, K], w is [rows, bytes], and y[m, n] becomes x[m] · w[order[n]]."""
-    width, parts = x.shape[1], (len(order) + PART_ROWS - 1) // PART_ROWS
+    width = x.shape[1]
+    parts = (len(order) + PART_ROWS - 1) // PART_ROWS
     aligned = aligned_rows(x, MOST_ROWS)
     for start in range(0, len(x), len(aligned)):
         count = fill(aligned, x, start)

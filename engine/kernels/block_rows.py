@@ -47,7 +47,8 @@ def dot_rows(_: Any, number: Any, x_row: Any, w_rows: Any, later_rows: Any, widt
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         number, x_row, rows, later, width = arguments
-        rows, later = cgutils.unpack_tuple(builder, rows), cgutils.unpack_tuple(builder, later)
+        rows = cgutils.unpack_tuple(builder, rows)
+        later = cgutils.unpack_tuple(builder, later)
         sums = [cgutils.alloca_once_value(builder, ir.Constant(FLOATS, None)) for _ in rows]
 
         def add_block(kind: BlockType, weight: Any, byte: Any) -> None:

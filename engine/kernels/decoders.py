@@ -39,7 +39,8 @@ def decode_down(_: Any, weights: Any, rows: Any, index: Any, count: Any) -> Any:
     """A vector from each row. Unless `count` is None, only so many weights are left in a row."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        decode, left = DECODERS[weights.dtype], None if count == types.none else arguments[3]
+        decode = DECODERS[weights.dtype]
+        left = None if count == types.none else arguments[3]
         rows = cgutils.unpack_tuple(builder, arguments[1])
         return cgutils.pack_array(builder, [decode(builder, row, arguments[2], left) for row in rows])
 

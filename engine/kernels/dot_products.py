@@ -66,7 +66,8 @@ def four_rows(w: Any, order: Any, n: int) -> Any:
 @inline
 def _part(x_rows: Any, w: Any, order: Any, y_rows: Any, first: int, stretch: int, ahead: int, pace: int) -> int:
     """The outputs of one part for some rows of x. Gives how far the fetching has come."""
-    aside, width = _sums_space(), w.shape[1]
+    aside = _sums_space()
+    width = w.shape[1]
     for start in range(0, width, stretch):
         stop = min(start + stretch, width)
         for n in range(first, min(first + PART_ROWS, len(order)), TILE_VECTORS):
@@ -84,7 +85,8 @@ def _part(x_rows: Any, w: Any, order: Any, y_rows: Any, first: int, stretch: int
 
 @shared
 def _outputs(first: int, end: int, x: Any, w: Any, order: Any, y: Any) -> None:
-    last, width = len(x) - 1, w.shape[1]
+    last = len(x) - 1
+    width = w.shape[1]
     tiled = (len(x) + TILE_ROWS // 2) // TILE_ROWS * TILE_ROWS  # a tile that is half full still pays
     passes = tiled // TILE_ROWS + max(0, len(x) - tiled)
     pace = TILE_VECTORS * LANES * w.itemsize // passes
@@ -121,7 +123,8 @@ def fill(aligned: Any, x: Any, start: int) -> int:
 
 def multiply_rows(board: Any, x: Any, w: Any, order: Any, y: Any) -> None:
     """x is [M, K], w is [rows, K], and y[m, n] becomes x[m] · w[order[n]]."""
-    aligned, parts = aligned_rows(x, len(x)), (len(order) + PART_ROWS - 1) // PART_ROWS
+    aligned = aligned_rows(x, len(x))
+    parts = (len(order) + PART_ROWS - 1) // PART_ROWS
     for start in range(0, len(x), len(aligned)):
         count = fill(aligned, x, start)
         is_large = count * x.shape[1] * len(order) > LEAST_SHARED

@@ -12,7 +12,9 @@ from .sharing import shared
 
 LEAST_SHARED = 2**14  # numbers
 ONE, HALF = float32(1), float32(0.5)
-LOG2_E, LN2_HIGH, LN2_LOW = float32(1.442695041), float32(0.693359375), float32(-2.12194440e-4)
+LOG2_E = float32(1.442695041)
+LN2_HIGH = float32(0.693359375)
+LN2_LOW = float32(-2.12194440e-4)
 LOWEST, HIGHEST = float32(-87), float32(88)  # past these, e to the x is no normal float32
 TAYLOR = tuple(float32(1 / factorial) for factorial in (5040, 720, 120, 24, 6, 2, 1, 1))
 ERF_SERIES = tuple(map(float32, activations.ERF_SERIES))
@@ -86,7 +88,8 @@ def _softmax_rows(first: int, end: int, scores: Any, scale: Any, mask: Any, weig
     for row in range(first, end):
         text, head = divmod(row // scores.shape[2], scores.shape[1])
         position = row % scores.shape[2]
-        source, target = scores[text, head, position], weights[text, head, position]
+        source = scores[text, head, position]
+        target = weights[text, head, position]
         visible = mask[text % len(mask), position]
         seen = len(visible)
         while not visible[seen - 1]:  # the sum must not depend on how many later positions there are
@@ -110,8 +113,12 @@ def masked_softmax(board: Any, scores: Any, scale: float, mask: Any, weights: An
 def rotate(x: Any, cos: Any, sin: Any, y: Any) -> None:
     half = cos.shape[1]
     for text, position, head in np.ndindex(x.shape[:3]):
-        source, target = x[text, position, head], y[text, position, head]
-        c, s, later, later_target = cos[position], sin[position], source[half:], target[half:]
+        source = x[text, position, head]
+        target = y[text, position, head]
+        c = cos[position]
+        s = sin[position]
+        later = source[half:]
+        later_target = target[half:]
         for index in range(half):
             target[index] = source[index] * c[index] - later[index] * s[index]
         for index in range(half):
@@ -157,7 +164,8 @@ STRETCH = 1024
 
 @shared
 def _activate_stretches(first: int, end: int, x: Any, which: int, y: Any) -> None:
-    source, target = x[first * STRETCH : end * STRETCH], y[first * STRETCH : end * STRETCH]
+    source = x[first * STRETCH : end * STRETCH]
+    target = y[first * STRETCH : end * STRETCH]
     if which == 0:
         _apply_relu(source, target)
     elif which == 1:

@@ -42,7 +42,9 @@ def _by_columns(stored: np.dtype[Any]) -> Compiled:
 class CompiledOperations(Operations):
     def __init__(self, stored_types: Collection[np.dtype[Any]], on_compile: Callable[[], object] = ignore) -> None:
         """The first time on a machine this takes some seconds, and calls `on_compile`."""
-        flag, number, vector = types.boolean, types.float64, _given(1)
+        flag = types.boolean
+        number = types.float64
+        vector = _given(1)
         with telling(on_compile):
             self._board = team().board
             self._by_rows = {stored: _by_rows(stored) for stored in stored_types if stored != BLOCKS}
@@ -61,7 +63,8 @@ class CompiledOperations(Operations):
             self._activate = cached_kernel(elementwise.activate, BOARD, vector, types.int64, _result(1))
 
     def project(self, x: Floats, linear: Linear) -> Floats:
-        rows, stored = ascontiguousarray(x).reshape(-1, linear.inputs), linear.stored
+        rows = ascontiguousarray(x).reshape(-1, linear.inputs)
+        stored = linear.stored
         y = empty((len(rows), linear.outputs), float32)
         if linear.blocks and linear.inputs_first:
             self._project_back(rows, linear.blocks.number, stored, y)
@@ -90,7 +93,8 @@ class CompiledOperations(Operations):
         return y
 
     def normalise(self, x: Floats, norm: Norm) -> Floats:
-        y, bias = empty(x.shape, float32), NO_BIAS if norm.bias is None else norm.bias
+        y = empty(x.shape, float32)
+        bias = NO_BIAS if norm.bias is None else norm.bias
         self._normalise(self._board(), x.ravel(), norm.gain, bias, norm.centred, norm.epsilon, y.ravel())
         return y
 

@@ -61,7 +61,8 @@ def _tile(x_rows: Any, y_rows: Any, top: int, depth: int, left: int, count: int,
 
 @inner
 def _multiply(x: Any, w: Any, y: Any, first_column: int, end_column: int) -> None:
-    panel, last = _panel_space(), len(x) - 1
+    panel = _panel_space()
+    last = len(x) - 1
     tiled = (len(x) + TILE_ROWS // 2) // TILE_ROWS * TILE_ROWS
     is_streaming = len(x) <= FEW_ROWS and len(w) <= BAND and w.shape[1] > COLUMNS
     if not is_streaming:
@@ -102,13 +103,16 @@ def _bands(first: int, end: int, x: Any, w: Any, sums: Any) -> None:
 
 def multiply_columns(board: Any, x: Any, w: Any, y: Any) -> None:
     """Stacks of matrices: x [I, J, M, K] times w [I, J, K, N] gives y [I, J, M, N]."""
-    matrices, (rows, columns), bands = x.shape[0] * x.shape[1], y.shape[2:], (w.shape[2] + BAND - 1) // BAND
+    matrices = x.shape[0] * x.shape[1]
+    rows, columns = y.shape[2:]
+    bands = (w.shape[2] + BAND - 1) // BAND
     is_large = x.size * columns > LEAST_SHARED
     if matrices == 1 and rows <= FEW_ROWS and bands > 1:
         sums = np.empty((bands, rows, columns), np.float32)
         _bands(board, bands, is_large, (x[0, 0], w[0, 0], sums))
         for band in range(bands):
-            source, target = sums[band].reshape(y.size), y.reshape(y.size)
+            source = sums[band].reshape(y.size)
+            target = y.reshape(y.size)
             for index in range(y.size):
                 target[index] = target[index] + source[index] if band else source[index]
         return

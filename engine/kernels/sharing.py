@@ -93,7 +93,10 @@ def _run(board: Any, task: int, arguments: int, parts: int, is_large: bool) -> N
     if not (is_large and parts > 1 and board[THREADS] > 1 and _replace(board, IN_USE, 0, 1)):
         _perform(task, arguments, 0, parts)
         return
-    board[TASK], board[ARGUMENTS], board[PARTS], board[DONE] = task, arguments, parts, 0
+    board[TASK] = task
+    board[ARGUMENTS] = arguments
+    board[PARTS] = parts
+    board[DONE] = 0
     _add(board, UNCLAIMED, parts)
     while _take_parts(board):
         pass

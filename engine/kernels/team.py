@@ -19,7 +19,8 @@ class Team:
     def __init__(self) -> None:
         self._board = np.zeros(BOARD_SIZE, np.int64)
         self._help_out = kernel(help_out, BOARD, types.int64)
-        self._cores, self._review_due = cores.FreeCores(), 0.0
+        self._cores = cores.FreeCores()
+        self._review_due = 0.0
         self._asked = cores.asked_threads
         self._alarms: list[threading.Semaphore] = []  # one for each helper
         self._asleep: set[int] = set()
@@ -36,7 +37,8 @@ class Team:
 
     def _review(self) -> None:
         if time.monotonic() > self._review_due or self._asked != cores.asked_threads:
-            self._asked, self._review_due = cores.asked_threads, time.monotonic() + REVIEW_SECONDS
+            self._asked = cores.asked_threads
+            self._review_due = time.monotonic() + REVIEW_SECONDS
             self._board[THREADS] = self._threads = self._cores.count()
         while len(self._alarms) < self._threads - 1:
             self._alarms.append(threading.Semaphore(0))

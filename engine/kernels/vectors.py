@@ -18,9 +18,12 @@ from .compiling import intrinsic
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]  # of the processor that Numba compiles for
 LANES = 16 if "+avx512f" in _FEATURES else 8
 # A tile is so many rows of x by four vectors. Its sums must fit in the registers: 32 with AVX-512, else 16.
-TILE_ROWS, TILE_VECTORS = (6 if LANES == 16 else 3), 4
+TILE_ROWS = 6 if LANES == 16 else 3
+TILE_VECTORS = 4
 CACHE_LINE = 64
-FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+FLOAT = ir.FloatType()
+INT32 = ir.IntType(32)
+INT64 = ir.IntType(64)
 FLOATS = ir.VectorType(FLOAT, LANES)
 
 
@@ -74,7 +77,8 @@ def read(builder: Any, at: Any, item: Any, count: Any = None) -> Any:
 
 def _write(builder: Any, at: Any, value: Any, count: Any) -> None:
     """The first `count` lanes. A masked store is slow on some processors, so a whole one goes without."""
-    lanes, at = value.type.count, builder.bitcast(at, value.type.as_pointer())
+    lanes = value.type.count
+    at = builder.bitcast(at, value.type.as_pointer())
     with builder.if_else(builder.icmp_signed(">=", count, INT64(lanes)), likely=True) as (whole, partial):
         with whole:
             builder.store(value, at, align=1)
@@ -95,8 +99,10 @@ def rows_at_once(count: int) -> Any:
     @intrinsic
     def addresses(_: Any, matrix: Any, first: Any, last: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            array, (_, first, last) = context.make_array(matrix)(context, builder, arguments[0]), arguments
-            start, stride = builder.ptrtoint(array.data, INT64), builder.extract_value(array.strides, 0)
+            array = context.make_array(matrix)(context, builder, arguments[0])
+            _, first, last = arguments
+            start = builder.ptrtoint(array.data, INT64)
+            stride = builder.extract_value(array.strides, 0)
             rows = [builder.add(first, INT64(row)) for row in range(count)]
             rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
             return cgutils.pack_array(builder, [builder.add(start, builder.mul(row, stride)) for row in rows])
@@ -165,7 +171,8 @@ def load_tile(_: Any, rows: Any, first: Any, count: Any) -> Any:
     """Four vectors from each row, of which `count` numbers are real."""
 
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
-        rows, across = cgutils.unpack_tuple(builder, arguments[0]), _across(builder, *arguments[1:])
+        rows = cgutils.unpack_tuple(builder, arguments[0])
+        across = _across(builder, *arguments[1:])
         loaded = [read(builder, pointer(builder, row, at, FLOAT), FLOAT, left) for row in rows for at, left in across]
         return cgutils.pack_array(builder, loaded)
 
@@ -175,7 +182,8 @@ def load_tile(_: Any, rows: Any, first: Any, count: Any) -> Any:
 @intrinsic
 def store_tile(_: Any, rows: Any, first: Any, count: Any, tile: Any) -> Any:
     def build(_: Any, builder: Any, __: Any, arguments: Any) -> None:
-        rows, across = cgutils.unpack_tuple(builder, arguments[0]), _across(builder, *arguments[1:3])
+        rows = cgutils.unpack_tuple(builder, arguments[0])
+        across = _across(builder, *arguments[1:3])
         places = [(pointer(builder, row, at, FLOAT), left) for row in rows for at, left in across]
         for (place, left), value in zip(places, cgutils.unpack_tuple(builder, arguments[3]), strict=True):
             _write(builder, place, value, left)

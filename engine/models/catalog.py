@@ -95,7 +95,8 @@ def _bigram(name: str, path: Path, encoding: str | None) -> Model:
     guesses: list[str] = []
     text = read_text(path, encoding, guesses.append)
     model = Bigram(name, text)
-    model.fingerprint, model.remarks = fingerprint_of_text(text), tuple(guesses)
+    model.fingerprint = fingerprint_of_text(text)
+    model.remarks = tuple(guesses)
     return model
 
 

@@ -35,7 +35,8 @@ class Turn(NamedTuple):
 
 
 def turn_names(roles: Iterable[str]) -> list[str]:
-    counts, names = dict.fromkeys(ROLES, 0), []
+    counts = dict.fromkeys(ROLES, 0)
+    names = []
     for role in roles:
         counts[role] += 1
         names.append("system" if (role, counts[role]) == ("system", 1) else f"{role}{counts[role]}")

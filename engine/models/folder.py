@@ -14,7 +14,10 @@ from .tensors import read_all
 from .trained_weights import shapes, transformer_of
 
 FORMAT, VERSION = "llmlab", 1
-CONFIG, CORPUS, WEIGHTS, CHECKPOINTS = "config.json", "corpus.json", "model.safetensors", "checkpoints"
+CONFIG = "config.json"
+CORPUS = "corpus.json"
+WEIGHTS = "model.safetensors"
+CHECKPOINTS = "checkpoints"
 MAX_LAYERS = 64
 
 
@@ -62,7 +65,8 @@ def read_description(folder: Path) -> tuple[Recipe, Corpus]:
         version = excerpt(str(config.get("version")))
         raise LabError(f"{folder} has the format version {version}; this llmlab reads {VERSION}. Upgrade it.")
     for field, kind in Recipe.__annotations__.items():
-        value, least = config.get(field), 0 if field in ("seed", "learning_rate") else 1
+        value = config.get(field)
+        least = 0 if field in ("seed", "learning_rate") else 1
         most = MAX_LAYERS if field == "layers" else 2**32
         if not (isinstance(value, kind | int) and least <= value <= most):
             raise LabError(f"{folder / CONFIG} is damaged: {field} is {excerpt(json.dumps(value))}.")

@@ -86,7 +86,8 @@ def read_header(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
     try:
         with explaining("read", path), safe_open(path, "numpy", backend="pread"), path.open("rb") as file:
             header = json.loads(file.read(int.from_bytes(file.read(8), "little")))  # the library has checked it
-            start, mapped = file.tell(), mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            start = file.tell()
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     except SafetensorError as error:
         raise LabError(f"{path} is damaged or cut short ({error}).") from error
     notes = header.pop("__metadata__", None) or {}

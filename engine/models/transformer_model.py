@@ -33,9 +33,13 @@ class TransformerModel(Model):
     def __init__(self, name: str, net: Transformer, reference: Tokens) -> None:
         """`reference` is the fixed text over which a site's mean is taken."""
         keep_freed_memory()
-        self.name, self.net, self.reference = name, net, reference[: net.config.context]
-        self.vocabulary, self.context = net.config.vocabulary, net.config.context
-        self.heads, self.parameters = net.config.all_heads, count_parameters(net.config)
+        self.name = name
+        self.net = net
+        self.reference = reference[: net.config.context]
+        self.vocabulary = net.config.vocabulary
+        self.context = net.config.context
+        self.heads = net.config.all_heads
+        self.parameters = count_parameters(net.config)
         self.preparer = preparer = Preparer(net, self.reference)
         self._cache = PredictionCache(net, lambda edits: _hook_for(preparer, edits))
 
@@ -59,19 +63,22 @@ class TransformerModel(Model):
 
     def recording(self, context: Context, places: Collection[Place]) -> Work[dict[Place, Floats]]:
         """The values at the last position, edits and all. That token is fed again, which changes no bit."""
-        text, recorder = (yield from self._cache.reading(context)), Recorder(places)
+        text = yield from self._cache.reading(context)
+        recorder = Recorder(places)
         last = len(context.tokens) - 1
         forward(self.net, np.array([context.tokens[last:]]), text.cache, last, chained(text.hook, recorder))
         return {place: recorder[place][0] for place in places}
 
     def attention(self, context: Context, positions: range) -> Work[Floats]:
         """Where every head looks from these positions: [layers, H, positions, positions.stop]."""
-        text, groups = (yield from self._cache.reading(context)), range(self.net.config.kv_heads)
+        text = yield from self._cache.reading(context)
+        groups = range(self.net.config.kv_heads)
         return np.array([self._weights(text, layer, groups, positions) for layer in range(self.layers)])
 
     def attention_of(self, heads: Sequence[Head], context: Context, positions: range) -> Work[dict[Head, Floats]]:
         """The same for a few heads: [positions, positions.stop] for each."""
-        text, config = (yield from self._cache.reading(context)), self.net.config
+        text = yield from self._cache.reading(context)
+        config = self.net.config
         rows: dict[Head, Floats] = {}
         for head in heads:
             if head not in rows:
@@ -82,8 +89,10 @@ class TransformerModel(Model):
 
     def head_inputs(self, head: Head, context: Context) -> Work[tuple[Floats, Floats, Floats, Flags]]:
         """At the last position: its query [D], the keys and the values [S, D], and which of them it may look at."""
-        text, end = (yield from self._cache.reading(context)), len(context.tokens)
-        (queries, keys, values), group = text.cache.layers[head.layer], self.net.config.group_of(head.number)
+        text = yield from self._cache.reading(context)
+        end = len(context.tokens)
+        queries, keys, values = text.cache.layers[head.layer]
+        group = self.net.config.group_of(head.number)
         mask = self._mask(text, head.layer, range(end - 1, end))[0, 0]
         return (
             queries[0, head.number, end - 1].copy(),

@@ -53,7 +53,8 @@ def working(trace: SamplerTrace, sampler: Sampler, ids: list[int]) -> list[Line]
         else:
             if not is_normalised:
                 lines += softmax_lines("softmax", scores)
-            probabilities, is_normalised = softmax(before), True
+            probabilities = softmax(before)
+            is_normalised = True
             if test := _test_of(stage, sampler, before, ids):
                 label, figures, limit = test
                 lines.append(line(stage, label, figures, before, limit))
@@ -65,7 +66,8 @@ def working(trace: SamplerTrace, sampler: Sampler, ids: list[int]) -> list[Line]
 
 def _test_of(stage: str, sampler: Sampler, logits: Floats, ids: list[int]) -> tuple[str, Floats, str] | None:
     """The figure by which a stage cuts, with its name and the limit."""
-    probabilities, figures = softmax(logits), np.zeros(len(logits))
+    probabilities = softmax(logits)
+    figures = np.zeros(len(logits))
     if stage in ("top-k", "greedy"):
         figures[ids] = [rank_of(logits, token) for token in ids]
         return "rank", figures, f"up to {1 if stage == 'greedy' else sampler.top_k}"

@@ -64,7 +64,8 @@ def blindfold(model: CharacterModel) -> Work[Table]:
         counts, behind = judged(replayed)
         rows.append({"after": after, "correct": counts["correct"]})
         cases.append(behind)
-    total, seeing = len(model.corpus.replies), number(rows[-1], "correct")
+    total = len(model.corpus.replies)
+    seeing = number(rows[-1], "correct")
     enough = next(row for row in rows if number(row, "correct") >= 0.9 * seeing)
     later = f"{enough['correct']} if hidden after {enough['after']} characters"
     if enough["after"] is None:
@@ -90,7 +91,8 @@ def loop_cure(model: CharacterModel) -> Work[Table]:
         own = [result for (trial, _), result in zip(trials, results, strict=True) if trial == name]
         rows.append({"setting": name, **{field: fmean(counts[field] for counts, _ in own) for field in fields}})
         cases.append([case for _, behind in own for case in behind])
-    total, cure = len(model.corpus.replies), min(rows[1:], key=lambda row: number(row, "looped"))
+    total = len(model.corpus.replies)
+    cure = min(rows[1:], key=lambda row: number(row, "looped"))
     finding = (
         f"With {head} off, {cure['setting']} takes loops from {rows[0]['looped']:.3g} to {cure['looped']:.3g}; "
         f"the best setting gets {best(rows, 'correct')['correct']:.3g} of {total} right."

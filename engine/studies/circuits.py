@@ -57,7 +57,8 @@ def redundancy(model: TransformerModel) -> Work[Table]:
 
     result = yield from reporting(sweep(model, Context(text[:-1]), loss), lambda so_far: so_far.progress)
     rows = _rows(model, {"loss_change": result.ablated - result.baseline})
-    top, needed = best(rows, "loss_change"), sum(number(row, "loss_change") > NEEDED for row in rows)
+    top = best(rows, "loss_change")
+    needed = sum(number(row, "loss_change") > NEEDED for row in rows)
     finding = (
         f"{needed} of {len(rows)} heads add over {NEEDED} to a loss of {result.baseline:.2f} when off; "
         f"{top['head']} adds most, {top['loss_change']:.2f}."

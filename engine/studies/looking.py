@@ -60,7 +60,8 @@ def _note(shares: dict[str, float], fields: list[str]) -> str:
 
 
 def _table_of_shares(rows: list[Row], cases: list[list[Case]], finding: str, fields: tuple[str, ...]) -> Table:
-    forms, notes = dict.fromkeys(fields, "{:.0%}"), ", ".join(fields).replace("_", " ")
+    forms = dict.fromkeys(fields, "{:.0%}")
+    notes = ", ".join(fields).replace("_", " ")
     return Table(rows, cases, finding, forms, fields[:2], 1, notes=notes)
 
 

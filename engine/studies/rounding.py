@@ -53,7 +53,8 @@ class UsualOperations(Operations):
     """As most programs do it: all positions go to BLAS at once, and it orders its sums by how many they are."""
 
     def project(self, x: Floats, linear: Linear) -> Floats:
-        rows, at_once = x.reshape(-1, linear.inputs), max(1, WIDENED_WEIGHTS // linear.inputs)
+        rows = x.reshape(-1, linear.inputs)
+        at_once = max(1, WIDENED_WEIGHTS // linear.inputs)
         blocks = (linear.rows(slice(start, start + at_once)) for start in range(0, linear.outputs, at_once))
         y = np.hstack([rows @ block.T for block in blocks]).reshape(*x.shape[:-1], -1)
         return y if linear.bias is None else y + linear.bias
@@ -70,7 +71,9 @@ def _logits(model: TransformerModel, run: Run, way: Way) -> Work[Floats]:
 
     net = replace(model.net, ops=UsualOperations())
     tokens = np.tile(run.prompt_ids + run.ids[:-1], (way.texts, 1))
-    cache, size, streams = KVCache(), way.chunk or tokens.shape[1], []
+    cache = KVCache()
+    size = way.chunk or tokens.shape[1]
+    streams = []
     for start in range(0, tokens.shape[1], size):
         yield start / tokens.shape[1]
         streams.append(forward(net, tokens[:, start : start + size], cache, start, round_off)[0])

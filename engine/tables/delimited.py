@@ -32,9 +32,11 @@ def rows_in(lines: list[str], separator: str, report: Report, start: int = 0) ->
         ahead = (space_after_quote.sub('"', lines[at]) + "\n" for at in range(start, stop))
         reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            cells, taken = next(reader), reader.line_num
+            cells = next(reader)
+            taken = reader.line_num
         except csv.Error:
-            cells, taken = lines[start].split(separator), 1
+            cells = lines[start].split(separator)
+            taken = 1
             report.note("A quote that does not enclose a cell is kept as a sign", start + 1)
         if any(cell.strip() for cell in cells):
             yield Row(start + 1, [cell.strip() for cell in cells])

@@ -21,7 +21,8 @@ BATCH_POSITIONS = 2048
 
 
 def examining(model: CharacterModel, history: History, windows: Windows) -> Work[Exam]:
-    step, recent = len(history.losses), history.losses[-20:]
+    step = len(history.losses)
+    recent = history.losses[-20:]
     count = max(1, step // 8)  # early on the loss falls fast, so fewer steps are averaged
     loss = fmean(recent[-count:]) if recent else _loss_on(model, windows.batch(0))
     sampler = GREEDY if model.corpus.pairs else PROSE
@@ -34,7 +35,8 @@ def examining(model: CharacterModel, history: History, windows: Windows) -> Work
 
 def _counting_right_answers(model: CharacterModel, passages: list[Ints]) -> Work[int]:
     """A greedy answer is right if each of the right characters is the likeliest in its place. One pass shows that."""
-    corpus, answered = model.corpus, set()
+    corpus = model.corpus
+    answered = set()
     waiting = sorted(range(len(passages)), key=lambda index: -len(passages[index]))
     while waiting:
         longest = len(passages[waiting[0]])

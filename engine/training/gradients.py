@@ -93,7 +93,8 @@ class Backpropagation:
 
     def read(self, x: Floats, norm: str, matrix: str) -> tuple[Floats, Backward]:
         """RMS norm, then a projection: how every part reads the stream."""
-        gain, size = self.weights[norm], root_mean_square(x, self.config.epsilon)
+        gain = self.weights[norm]
+        size = root_mean_square(x, self.config.epsilon)
         unit = x / size
         y, back_through_matrix = self.project(unit * gain, matrix)
 
@@ -108,7 +109,8 @@ class Backpropagation:
         return y, backward
 
     def attention(self, x: Floats, layer: int) -> tuple[Floats, Backward]:
-        size, scale = self.config.head_size, self.config.score_scale(layer)
+        size = self.config.head_size
+        scale = self.config.score_scale(layer)
         qkv, back_to_stream = self.read(x, f"{layer}.attention_norm", f"{layer}.qkv")
         q, k, v = np.split(split_heads(qkv, size), 3, axis=1)  # each [B, H, T, D]
         q *= scale
@@ -122,11 +124,9 @@ class Backpropagation:
             d_scores = d_heads @ v.swapaxes(-1, -2)
             d_scores -= np.vecdot(d_heads, heads)[..., None]
             d_scores *= weights
-            dq, dk, dv = (
-                d_scores @ k * scale,
-                d_scores.swapaxes(-1, -2) @ q,
-                weights.swapaxes(-1, -2) @ d_heads,
-            )
+            dq = d_scores @ k * scale
+            dk = d_scores.swapaxes(-1, -2) @ q
+            dv = weights.swapaxes(-1, -2) @ d_heads
             return dx + back_to_stream(join_heads(np.concatenate([dq, dk, dv], axis=1)))
 
         return x + found, backward

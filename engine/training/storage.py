@@ -68,7 +68,8 @@ def create(folder: Path, recipe: Recipe, corpus: Corpus, state: State, mode: int
 
 def store(folder: Path, state: State, checkpoint: bool) -> None:
     """The file to resume from goes last: after a crash, whatever is newer is simply made again."""
-    weights, history = save(state.weights), state.history.to_json()
+    weights = save(state.weights)
+    history = state.history.to_json()
     mode = mode_like(folder / CORPUS)  # the weights know it by heart
     if checkpoint:
         write_atomically(checkpoint_path(folder, state.step), weights, mode)
@@ -83,7 +84,8 @@ def store(folder: Path, state: State, checkpoint: bool) -> None:
 def restore(folder: Path, config: Config) -> State:
     expected = shapes(config)
     if not (folder / RESUME).exists():
-        weights, history = read_all(folder / WEIGHTS, expected), read_history(folder)
+        weights = read_all(folder / WEIGHTS, expected)
+        history = read_history(folder)
         if not history.finished:
             raise LabError(f"{folder} has lost its {RESUME}, so its training cannot go on.")
         return State(weights, initial_moments(weights), history)

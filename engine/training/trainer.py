@@ -29,7 +29,8 @@ GOOD_ENOUGH = 0.97  # the share of right answers at which no further round is ru
 
 def first_state(recipe: Recipe, corpus: Corpus) -> Work[storage.State]:
     """Random weights, and how they do. Nothing is written yet."""
-    config, windows = recipe.config(corpus), Windows(corpus, recipe)
+    config = recipe.config(corpus)
+    windows = Windows(corpus, recipe)
     weights = initial_weights(config, recipe.seed)
     model = CharacterModel("", transformer_of(config, weights), corpus)
     history = History(windows.baseline(), len(corpus.replies), model.examples[0])
@@ -41,7 +42,8 @@ class Trainer:
     def __init__(self, folder: Path, recipe: Recipe, corpus: Corpus, state: storage.State) -> None:
         keep_freed_memory()
         self.folder, self.recipe, self.corpus = folder, recipe, corpus
-        self.config, self.windows = recipe.config(corpus), Windows(corpus, recipe)
+        self.config = recipe.config(corpus)
+        self.windows = Windows(corpus, recipe)
         self.state, self.history = state, state.history
         self.owns_folder = False  # if it does, a run that leaves no model takes the folder away too
 
@@ -82,7 +84,9 @@ class Trainer:
         storage.store(self.folder, self.state, is_checkpoint(self.state.step, self.recipe))
 
     def _step(self) -> None:
-        step, weights, recipe = self.state.step, self.state.weights, self.recipe
+        step = self.state.step
+        weights = self.state.weights
+        recipe = self.recipe
         with np.errstate(all="ignore"):  # an overflow is reported just below
             backpropagation = Backpropagation(self.config, weights)
             loss = backpropagation.loss(self.windows.batch(step))

@@ -8,7 +8,8 @@ from ..arrays import Floats
 
 TANH_SCALE, TANH_CUBIC = (2 / np.pi) ** 0.5, 0.044715
 # NumPy has no erf. This series (Abramowitz and Stegun 7.1.26) is as exact as float32.
-ERF_SCALE, ERF_SERIES = 0.3275911 / 2**0.5, (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
+ERF_SCALE = 0.3275911 / 2**0.5
+ERF_SERIES = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
 
 
 def relu(x: Floats) -> Floats:

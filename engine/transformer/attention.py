@@ -17,7 +17,8 @@ QUERY_CHUNK = 48  # queries at a time, so that a long text never needs all of it
 
 def queries_keys_values(net: Transformer, layer: Layer, x: Floats, start: int, at: At) -> tuple[Floats, Floats, Floats]:
     """x is [B, T, W], normalised."""
-    ops, config, kind = net.ops, net.config, net.config.kind(layer.index)
+    ops, config = net.ops, net.config
+    kind = net.config.kind(layer.index)
     texts, count, _ = x.shape
     by_head = (texts, count, -1, config.head_size)
 
@@ -25,7 +26,8 @@ def queries_keys_values(net: Transformer, layer: Layer, x: Floats, start: int, a
     k = ops.project(x, layer.key).reshape(by_head)  # [B, T, G, D]: what it can be found by
     v = ops.project(x, layer.value).reshape(by_head)  # [B, T, G, D]: what it hands over
     if layer.query_norm and layer.key_norm:
-        q, k = ops.normalise(q, layer.query_norm), ops.normalise(k, layer.key_norm)
+        q = ops.normalise(q, layer.query_norm)
+        k = ops.normalise(k, layer.key_norm)
     q, k, v = at("q", q), at("k", k), at("v", v)
     if kind.rotary:
         cos, sin = rotary_angles(kind.rotary, config.rotary_scale, start, count)
@@ -51,7 +53,8 @@ def attend_in_chunks(net: Transformer, layer: Layer, stored: Stored, mask: Flags
     count, start = mask.shape[1], mask.shape[2] - mask.shape[1]
     mixed = np.empty(queries.shape, np.float32)
     for first in range(0, count, QUERY_CHUNK):
-        chunk, seen = slice(first, first + QUERY_CHUNK), start + min(first + QUERY_CHUNK, count)
+        chunk = slice(first, first + QUERY_CHUNK)
+        seen = start + min(first + QUERY_CHUNK, count)
         weights = attention_weights(net, layer, queries[:, :, chunk], keys[..., :seen], mask[:, chunk, :seen])
         mixed[:, :, chunk] = mix(net, weights, values[:, :, :seen])
     return mixed.swapaxes(1, 2)

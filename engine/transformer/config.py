@@ -55,7 +55,8 @@ class Config:
     @property
     def products_per_token(self) -> int:
         """The multiplications by the layers' weights, which is what a pass mostly costs."""
-        attention, mlp = 2 * (self.heads + self.kv_heads) * self.head_size, (3 if self.gated else 2) * self.mlp_width
+        attention = 2 * (self.heads + self.kv_heads) * self.head_size
+        mlp = (3 if self.gated else 2) * self.mlp_width
         return self.layers * self.width * (attention + mlp)
 
     @property

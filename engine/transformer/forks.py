@@ -18,12 +18,14 @@ class Past:
             _, groups, size, _ = stored.keys.shape
             keys = np.empty((1, groups, size, length + room), np.float32)
             values = np.empty((1, groups, length + room, size), np.float32)
-            keys[..., :length], values[:, :, :length] = stored.keys[:1, ..., :length], stored.values[:1, :, :length]
+            keys[..., :length] = stored.keys[:1, ..., :length]
+            values[:, :, :length] = stored.values[:1, :, :length]
             self._layers[layer] = keys, values
 
     def followed_by(self, layer: int, own_keys: Floats, own_values: Floats) -> tuple[Floats, Floats]:
         """With one text's own keys [G, D, T] and values [G, T, D] after it. They stay there until the next call."""
-        (keys, values), own = self._layers[layer], slice(self.length, self.length + own_values.shape[1])
+        keys, values = self._layers[layer]
+        own = slice(self.length, self.length + own_values.shape[1])
         keys[0, ..., own], values[0, :, own] = own_keys, own_values
         return keys, values
 

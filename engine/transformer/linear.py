@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from ..arrays import Floats, Ints
 from .quantised import BlockType
 
+FLOAT32 = np.dtype(np.float32)
 # Numba has neither of the short floats, so their bits stand in arrays of integers.
-FLOAT32, FLOAT16, BFLOAT16 = np.dtype(np.float32), np.dtype(np.int16), np.dtype(np.uint16)
+FLOAT16 = np.dtype(np.int16)
+BFLOAT16 = np.dtype(np.uint16)
 BLOCKS = np.dtype(np.uint8)  # quantised weights stand in arrays of bytes
 ROWS_AT_ONCE = 2048
 
@@ -42,7 +44,10 @@ class Linear:
         With `blocks`, each row of `stored` is the bytes of its quantised blocks.
         """
         assert order is None or not inputs_first
-        self.stored, self.bias, self.inputs_first, self.blocks = stored, bias, inputs_first, blocks
+        self.stored = stored
+        self.bias = bias
+        self.inputs_first = inputs_first
+        self.blocks = blocks
         shape = (len(stored), stored.shape[1] // blocks.size * blocks.weights) if blocks else stored.shape
         outputs, self.inputs = shape[::-1] if inputs_first else shape
         self.order = np.arange(outputs) if order is None else order

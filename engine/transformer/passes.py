@@ -38,7 +38,9 @@ def check_room(config: Config, positions: int) -> None:
 def prefilling(net: Transformer, tokens: Tokens, hook: Hook = unchanged) -> Work[tuple[KVCache, Floats]]:
     """One text from its start. Gives its cache and its final stream [S, W]."""
     check_room(net.config, len(tokens))
-    cache, streams, length = KVCache(len(tokens)), [], pass_length(net.config)
+    cache = KVCache(len(tokens))
+    streams = []
+    length = pass_length(net.config)
     for start in range(0, len(tokens), length):
         yield start / len(tokens)
         streams.append(forward(net, np.array([tokens[start : start + length]]), cache, start, hook)[0])

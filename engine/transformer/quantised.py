@@ -22,7 +22,8 @@ def _half(blocks: Bytes, at: int) -> Floats:
 
 def _fields(packed: Bytes, bits: int, run: int) -> Bytes:
     """Each byte holds several fields. The lowest of a run of bytes come first, then their next ones, and so on."""
-    runs, shifts = packed.reshape(len(packed), -1, 1, run), np.arange(0, 8, bits, dtype=np.uint8)[:, None]
+    runs = packed.reshape(len(packed), -1, 1, run)
+    shifts = np.arange(0, 8, bits, dtype=np.uint8)[:, None]
     fields: Bytes = (runs >> shifts) & (2**bits - 1)
     return fields.reshape(len(packed), -1)
 
@@ -53,7 +54,9 @@ def q5_1(blocks: Bytes) -> Floats:
 
 def _in_eight_groups(blocks: Bytes, codes: Ints) -> Floats:
     """Each group of 32 has a scale and an offset of six bits, which are themselves scaled."""
-    first, second, rest = blocks[:, 4:8], blocks[:, 8:12], blocks[:, 12:16]
+    first = blocks[:, 4:8]
+    second = blocks[:, 8:12]
+    rest = blocks[:, 12:16]
     scales = _half(blocks, 0) * np.hstack([first & 63, (first >> 6 << 4) | (rest & 15)])
     offsets = _half(blocks, 2) * np.hstack([second & 63, (second >> 6 << 4) | (rest >> 4)])
     weights: Floats = scales.repeat(32, 1) * codes - offsets.repeat(32, 1)

@@ -21,10 +21,12 @@ def _finite(value: float) -> float | None:
 
 
 def _print(model: Model, result: Diff, top: int) -> None:
-    rows, places = [], result.largest(top or len(result.kl))
+    rows = []
+    places = result.largest(top or len(result.kl))
     for at in places:
         before = visible(model.decode(result.ids[max(at - CONTEXT_WIDTH, 0) : at]))[-CONTEXT_WIDTH:]
-        kl, odds = result.kl[at - 1], (percent(math.exp(each[at - 1])) for each in (result.log_p, result.log_p_other))
+        kl = result.kl[at - 1]
+        odds = (percent(math.exp(each[at - 1])) for each in (result.log_p, result.log_p_other))
         size = 1 if math.isinf(kl) else kl / (result.kl[places[0] - 1] or 1)
         rows.append([f"{at:,}", before, clip(token_text(result.tokens[at]), 16), *odds, f"{kl:.3f}", meter(size, 12)])
     print(f"{diff_summary(result)} The predictions that differ most:\n")

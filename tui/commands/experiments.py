@@ -54,7 +54,8 @@ def _mention_chat(args: Namespace, experiment: Experiment) -> None:
 def plain_settings(fields: dict[str, Any]) -> dict[str, Any]:
     """For JSON, where there is no whole experiment."""
     edits = edit_fields(**{name: fields[name] for name in ("off", "patch", "steer", "hide") if name in fields})
-    messages, switches = [message._asdict() for message in fields.get("messages", ())], dict(fields.get("switches", ()))
+    messages = [message._asdict() for message in fields.get("messages", ())]
+    switches = dict(fields.get("switches", ()))
     return fields | edits | {"messages": messages, "switches": switches}
 
 

@@ -29,10 +29,13 @@ MOST_KEYS = 40  # of a longer text, those with the largest weights are printed
 
 def inside(args: Namespace) -> None:
     experiment, _, [spot] = spots_from(args, "layers")
-    model, context, target = spot.model, spot.context, wait_for(spot.target(), "reading the prompt").token
+    model = spot.model
+    context = spot.context
+    target = wait_for(spot.target(), "reading the prompt").token
     head = wait_for(head_to_follow(model, context, target, args.head), "reading the prompt")
     path = wait_for(token_path(model, context, target), "reading the prompt")
-    working, count = wait_for(head_working(path, head), "working out the head"), min(max(args.top, 1), 100)
+    working = wait_for(head_working(path, head), "working out the head")
+    count = min(max(args.top, 1), 100)
     if args.json:
         print_json({**recorded(args, experiment), **_as_data(path, working, count)})
         return
@@ -85,7 +88,8 @@ def _print_vector(name: str, vector: Floats) -> None:
 def _print_embedding(path: TokenPath) -> None:
     model = path.model
     *before, token = path.context.tokens
-    own, target = quoted(model.label(token)), quoted(model.label(path.target))
+    own = quoted(model.label(token))
+    target = quoted(model.label(path.target))
     print(f"{own}, id {token}, at position {len(before)}, on its way to {target}\n")
     _print_vector("token", path.token_embedding)
     if path.position_embedding is None:

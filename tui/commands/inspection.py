@@ -66,7 +66,8 @@ def heads(args: Namespace) -> None:
 def _print_heads(model: Model, result: HeadMap, cases: list[Case], top: int) -> None:
     direct, change = result.direct, result.change
     strongest = sorted(model.heads, key=lambda head: -max(abs(change[head]), abs(direct[head])))[: top or None]
-    scale, rows = float(abs(change).max()) or 1, []
+    scale = float(abs(change).max()) or 1
+    rows = []
     for head in strongest:
         spread = f"± {result.spread()[head]:.3f}" if result.each else ""
         figures = f"{direct[head]:+.3f}", f"{result.ablated[head]:.3f}", f"{change[head]:+.3f} {spread}".rstrip()
@@ -104,7 +105,8 @@ def _lens_data(model: Model, result: Lens) -> dict[str, Any]:
 def lens(args: Namespace) -> None:
     experiment, cases, spots = spots_from(args, "layers")
     lenses = wait_for(at_each(spots, partial(following_layers, top=args.top)), "reading the prompt")
-    model, result = experiment.model, mean_lens(lenses)
+    model = experiment.model
+    result = mean_lens(lenses)
     if args.json:
         data = _lens_data(model, result)
         each = [{"prompt": case.prompt} | _lens_data(model, own) for case, own in zip(cases, lenses, strict=True)]

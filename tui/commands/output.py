@@ -44,11 +44,13 @@ class StatusLine:
     """One line on standard error that is written over. Only on a terminal, and only once the wait is felt."""
 
     def __init__(self) -> None:
-        self._due, self._shown = time.monotonic() + 0.3, False
+        self._due = time.monotonic() + 0.3
+        self._shown = False
 
     def show(self, label: str, fraction: float) -> None:
         if sys.stderr.isatty() and time.monotonic() >= self._due:
-            self._due, self._shown = time.monotonic() + 0.1, True
+            self._due = time.monotonic() + 0.1
+            self._shown = True
             line = f"{fraction:4.0%} {meter(fraction, 16):16}| {visible(label)}"
             print(f"\r{clip(line, shutil.get_terminal_size().columns - 1)}\x1b[K", end="", file=sys.stderr, flush=True)
 

@@ -23,7 +23,8 @@ def _history(text: str, count: int) -> Tokens:
 
 def probs(args: Namespace) -> None:
     typed = ",".join(args.logits or args.probs)
-    scores, sampler = parse_scores(typed, args.logits is None), sampler_from(args, Sampler())
+    scores = parse_scores(typed, args.logits is None)
+    sampler = sampler_from(args, Sampler())
     seed = 1 if args.seed is None else args.seed
     state = SamplingState(seed, prompt=_history(",".join(args.history), len(scores.labels)))
     if sampler.penalty_scope == "answer":

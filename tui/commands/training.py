@@ -33,7 +33,8 @@ def train(args: Namespace) -> int | None:
             if stops:
                 trainer.save()
                 break
-    folder, exam = visible(shlex.quote(name_for(args.out))), history.exams[-1]
+    folder = visible(shlex.quote(name_for(args.out)))
+    exam = history.exams[-1]
     if not history.finished:
         print(
             f"Stopped at step {trainer.state.step}. Go on with: llmlab train --out {folder} --resume", file=sys.stderr

@@ -72,9 +72,13 @@ def _print_steps(run: Run, count: int) -> None:
 
 
 def _print_attention(run: Run) -> None:
-    model, focus, tokens = run.experiment.model, run.experiment.encoded.foci[0], run.prompt_ids + run.ids
-    rows, steps = [], (step.attention for step in run.steps)
-    opening, by_step = run.steps[0].attention, [share(weights, focus) for weights in steps if weights is not None]
+    model = run.experiment.model
+    focus = run.experiment.encoded.foci[0]
+    tokens = run.prompt_ids + run.ids
+    rows = []
+    steps = (step.attention for step in run.steps)
+    opening = run.steps[0].attention
+    by_step = [share(weights, focus) for weights in steps if weights is not None]
     assert opening is not None
     for head in model.heads:
         shares = [float(each[head]) for each in by_step]

@@ -16,7 +16,8 @@ HATCHING = "█▒▓░▒▓"  # for each area, where there are not enough col
 class Chart:
     def __init__(self, width: int, height: int, right: float, top: float, solid: bool) -> None:
         """The axes run from 0 to `right` and to `top`. Two rows go to the x axis, and one to the y axis' title."""
-        self.columns, self.lines = width - AXIS_WIDTH, max(height - 3, 2)
+        self.columns = width - AXIS_WIDTH
+        self.lines = max(height - 3, 2)
         self.right, self.top, self._solid = right, top, solid
         self.xs = np.linspace(0, right, self.columns)  # the value at each column
         # From the bottom up: each cell's glyph, its ink, and the ink of whatever fills most of it.

@@ -30,7 +30,8 @@ class Picture:
 
         title = clipped([Span(self.title, "accent bold" if focused else "bold")], width)
         beside_title = width - width_of(title) - GAP
-        status, readout = _fitted(self.status, "dim", beside_title), _fitted(self.readout, "soft", width)
+        status = _fitted(self.status, "dim", beside_title)
+        readout = _fitted(self.readout, "soft", width)
         for legend in filter(None, _wordings(self.legend, "dim")):
             beside_legend = width - width_of(legend) - GAP
             for wording in _wordings(self.readout, "soft"):

@@ -80,7 +80,8 @@ def choice(row: Row, width: int, selected: bool, click: Click | None = None) -> 
 def wrap(text: str | Row, width: int, ink: str = "") -> list[Row]:
     """Broken at spaces, or within a word that is longer than a line."""
     rows: list[Row] = [[]]
-    used, width = 0, max(width, 2)
+    used = 0
+    width = max(width, 2)
     for word in _words([Span(text, ink)] if isinstance(text, str) else text):
         if used and used + cell_len("".join(span.text for span in word).rstrip()) > width:
             rows.append([])

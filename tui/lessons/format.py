@@ -132,7 +132,8 @@ def _read_blocks(path: Path) -> tuple[list[str], list[tuple[int, dict[str, str]]
         elif field and indent > field_indent:
             blocks[-1][1][field] += f" {line.strip()}"
         elif colon and name.lower() in (*SETUP, *TEXTS):
-            field, field_indent = name.lower(), indent
+            field = name.lower()
+            field_indent = indent
             if field in blocks[-1][1]:
                 raise LabError(f"{path.name}, line {number}: this step has {field} twice. Is a ## line missing?")
             blocks[-1][1][field] = value
@@ -149,7 +150,8 @@ def _read_blocks(path: Path) -> tuple[list[str], list[tuple[int, dict[str, str]]
 
 def read_lesson(path: Path) -> Lesson:
     heading, blocks = _read_blocks(path)
-    setup, steps = {"screen": "Lab", "model": "tiny"}, []
+    setup = {"screen": "Lab", "model": "tiny"}
+    steps = []
     for number, fields in (block for block in blocks if block[1]):
         try:
             setup = _next_setup(setup, fields, path.parent)

@@ -60,7 +60,8 @@ def _experiment_of(setup: dict[str, str], model: Model) -> Experiment:
 
 def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> None:
     setup, lab = lesson.steps[index].setup, workbench.lab
-    experiment, inquiry = _experiment_of(setup, model), Inquiry()
+    experiment = _experiment_of(setup, model)
+    inquiry = Inquiry()
     if setup.get("corrupt"):
         inquiry = Inquiry(clean=experiment.prompt, corrupt=setup["corrupt"], after=model.answer_opening)
     workbench.session.adopt(experiment, inquiry)
@@ -69,7 +70,8 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
     workbench.session.before = None
 
     lab.place_cursor(int(setup["cursor"]) if "cursor" in setup else None)
-    lab.choices.map, lab.choices.measure = setup.get("map", "share"), setup.get("measure", "share")
+    lab.choices.map = setup.get("map", "share")
+    lab.choices.measure = setup.get("measure", "share")
     lab.choices.colour = setup.get("colour", "probability")
     for head in model.heads:
         if head in parse_sites(setup.get("head", "")):
@@ -77,7 +79,8 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
     if "stage" in setup and model.heads:
         stage = parse_stage(setup["stage"])
         workbench.inside.go_to(stage._replace(layer=min(stage.layer, model.layers - 1)))
-    workbench.inside.key, workbench.inside.shows_values = None, False
+    workbench.inside.key = None
+    workbench.inside.shows_values = False
     workbench.bench.set_logits(setup.get("logits", OPENING_LOGITS))
     workbench.bench.draws = int(setup.get("draws", 10))
     workbench.studies.choose(setup.get("study", workbench.studies.name))
@@ -86,7 +89,8 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
         workbench.transcript = Transcript(lesson)
     tutor = workbench.tutor = Tutor(workbench, lesson, index)
     lab.lesson_needs_map = bool(tutor.figures & {"strongest", "strength"})
-    workbench.studies.withholds_finding, workbench.explains = True, False
+    workbench.studies.withholds_finding = True
+    workbench.explains = False
     workbench.frontend.show(setup["screen"], setup.get("pane", "main"))
 
 
@@ -94,7 +98,9 @@ class Tutor:
     """One step of a lesson, as it is being taken."""
 
     def __init__(self, workbench: Workbench, lesson: Lesson, index: int) -> None:
-        self._workbench, self.lesson, self.index = workbench, lesson, index
+        self._workbench = workbench
+        self.lesson = lesson
+        self.index = index
         self.step: LessonStep = lesson.steps[index]
         self.explaining = False
         self.guess = ""  # the choice that the learner made

@@ -38,8 +38,12 @@ class Chooser(Dialog):
     ) -> None:
         """`other` makes an option of whatever is typed."""
         super().__init__()
-        self._title, self._options, self._other, self._start = title, options, other, start
-        self._search, self._list = LineBox(placeholder=advice), MarkedList()
+        self._title = title
+        self._options = options
+        self._other = other
+        self._start = start
+        self._search = LineBox(placeholder=advice)
+        self._list = MarkedList()
         self._detail = Static(id="detail", markup=False)
         self._list.can_focus = False
         self._detail.display = any(option.detail for option in options)

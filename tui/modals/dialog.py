@@ -28,7 +28,8 @@ class Veil(ModalScreen[None]):
         def app(self) -> "LabApp": ...  # type: ignore[override]
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        faint, behind = style_of("faint", self.app.theme), self.app.frame(self.app.tab)
+        faint = style_of("faint", self.app.theme)
+        behind = self.app.frame(self.app.tab)
         texts = [behind[y].text if y < len(behind) else "" for y in crop.line_range]
         return [Strip([Segment(text, faint)]).crop_extend(crop.x, crop.right, faint) for text in texts]
 

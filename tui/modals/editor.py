@@ -59,7 +59,9 @@ class Editor(Question):
         self, title: str, text: str, accept: Callable[[str], object], advice: str = "", multiline: bool = False
     ) -> None:
         super().__init__(advice)
-        self._title, self._accept, self._multiline = title, accept, multiline
+        self._title = title
+        self._accept = accept
+        self._multiline = multiline
         self.text_box = TextBox(text, multiline, self.refuse)
         self.set_class(multiline, "wide", update=False)
 
@@ -98,7 +100,8 @@ class PromptEditor(Editor):
         keep_draft: Callable[[str], object],
     ) -> None:
         super().__init__("Prompt", text, accept, advice, multiline)
-        self._texts, self._place = list(dict.fromkeys([text, *earlier])), 0
+        self._texts = list(dict.fromkeys([text, *earlier]))
+        self._place = 0
         self._keep_draft = keep_draft
 
     def hints(self) -> dict[str, str]:

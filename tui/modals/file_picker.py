@@ -69,7 +69,8 @@ class FilePicker(Question):
     def __init__(self, title: str, name: str, accept: Callable[[Path], object]) -> None:
         super().__init__("")
         self._title, self._accept, self._suggested = title, accept, name
-        self._name_box, self._files = LineBox(name, "type a file's name or path"), Files(".")
+        self._name_box = LineBox(name, "type a file's name or path")
+        self._files = Files(".")
         self._files.show_root = False
 
     def compose(self) -> ComposeResult:

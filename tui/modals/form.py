@@ -32,7 +32,10 @@ class Form(Question):
     def __init__(self, title: str, fields: Sequence[Field], accept: Callable[..., object], first: int = 0) -> None:
         """`accept` is given each field's text."""
         super().__init__(fields[first].advice)
-        self._title, self._fields, self._accept, self._place = title, fields, accept, first
+        self._title = title
+        self._fields = fields
+        self._accept = accept
+        self._place = first
         self._boxes = [TextBox(field.text, field.multiline, self.refuse) for field in fields]
 
     def compose(self) -> ComposeResult:

@@ -21,7 +21,8 @@ def _keys(screen: str, about: str, width: int) -> list[Row]:
     columns: list[list[Row]] = [[] for _ in range(count)]
     for group, entries in GROUPS.items():
         if keys := [key for key in entries if screen in key.screens and key.keys]:
-            margin, shortest = max(len(key.shown) for key in keys) + 2, min(columns, key=len)
+            margin = max(len(key.shown) for key in keys) + 2
+            shortest = min(columns, key=len)
             shortest.append([Span(group, "bold")])
             for key in keys:
                 for index, line in enumerate(wrap(key.does, size - margin - 2)):

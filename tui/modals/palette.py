@@ -62,7 +62,9 @@ class Actions(Provider):
         for entry in self._entries:
             name = entry.name.lower()
             if all(word in name for word in words):
-                score = 3 if name == query.lower() else 2 if query.lower() in name and not entry.definition else 1
+                score = 2 if query.lower() in name and not entry.definition else 1
+                if name == query.lower():
+                    score = 3
                 yield Hit(score / 3, styled(entry.shown, self.app.theme), entry.act, entry.name, entry.definition)
 
 

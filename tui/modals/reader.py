@@ -18,7 +18,8 @@ class Reader(Dialog):
     def __init__(self, title: str, lay_out: Callable[[int], list[Row]], classes: str = "") -> None:
         """`lay_out` is given the width."""
         super().__init__(classes=classes)
-        self._title, self._page = title, VerticalScroll(Prose("text", lru_cache(2)(lay_out)))
+        self._title = title
+        self._page = VerticalScroll(Prose("text", lru_cache(2)(lay_out)))
 
     def hints(self) -> dict[str, str]:
         return {"↑↓": "scroll", "esc": "close"}

@@ -16,7 +16,8 @@ class Waiting(Dialog):
     def __init__(self, title: str, cancel: Callable[[], object]) -> None:
         super().__init__()
         self._title, self._cancel = title, cancel
-        self._bar, self._note = ProgressBar(total=1, show_eta=False), Static(id="note", markup=False)
+        self._bar = ProgressBar(total=1, show_eta=False)
+        self._note = Static(id="note", markup=False)
 
     def compose(self) -> ComposeResult:
         yield self.box(self._title, {"esc": "cancel"}, self._bar, self._note)

@@ -63,10 +63,12 @@ def attention_command(run: Run) -> Command:
 
 def command_at(name: str, run: Run, position: int, pin: Target | None = None) -> Command:
     """`heads` or `lens`, for the token at this position. It names texts if they give the same tokens, and else ids."""
-    experiment, model = run.experiment.within(position), run.experiment.model
+    experiment = run.experiment.within(position)
+    model = run.experiment.model
     *before, token = (run.prompt_ids + run.ids)[: position + 1]
     target = pin or Target(token)
-    tokens, versus = (*before, target.token), None if target.versus is None else spelling(model, target.versus)
+    tokens = (*before, target.token)
+    versus = None if target.versus is None else spelling(model, target.versus)
     after = model.decode(tokens[len(run.prompt_ids) : -1], run.prompt_ids)
     place = ["--ids", ",".join(map(str, tokens))]
     with suppress(LabError):
@@ -97,7 +99,8 @@ def text_flags(**texts: str | None) -> list[str]:
 
 
 def edit_flags(experiment: Experiment) -> list[str]:
-    off, hide = ",".join(site_names(experiment.off)), ",".join(map(str, experiment.hide))
+    off = ",".join(site_names(experiment.off))
+    hide = ",".join(map(str, experiment.hide))
     words = _flags({"off": off, "ablate": "mean" if experiment.ablate == "mean" else "", "hide": hide})
     for patch in experiment.patch:
         words += ["--patch", str(patch.site), *_text_flag("--from", patch.source)]
@@ -155,7 +158,8 @@ def _quoted(word: str) -> str:
 def diff_command(run: Run, other: Model) -> Command:
     """For the prompt and the answer, by their ids."""
     tokens = run.prompt_ids + run.ids
-    experiment, ids = run.experiment.within(len(tokens) - 1), ",".join(map(str, tokens))
+    experiment = run.experiment.within(len(tokens) - 1)
+    ids = ",".join(map(str, tokens))
     model, *prompt = subject_words(experiment.model, experiment.prompt)
     return Command("diff", model, other, *prompt, "--ids", ids, *edit_flags(experiment), *framing_flags(experiment))
 

@@ -37,7 +37,8 @@ def _grouped(logits: Floats, named: Ints) -> list[tuple[float, int]]:
 
 
 def _step_data(step: Step, heads: list[Head], intact: Baseline | None) -> dict[str, Any]:
-    scores, listed = step.trace.penalised, [candidate.id for candidate in step.top(LISTED)]
+    scores = step.trace.penalised
+    listed = [candidate.id for candidate in step.top(LISTED)]
     if intact:
         listed += ranked(intact.probabilities, 2).tolist()
     listed = list(dict.fromkeys(listed))
@@ -72,7 +73,9 @@ def _intact_steps(run: Run, other: Model | None) -> list[Baseline | None]:
 
 def run_page(report: Report, view: View) -> str:
     """The page's script puts every text in as text, never as markup."""
-    run, model, experiment = view.run, view.model, view.run.experiment
+    run = view.run
+    model = view.model
+    experiment = view.run.experiment
     settings = [f"{experiment.sampler}, seed {experiment.seed}", *edits_of(experiment), how_it_stopped(run)]
     page = {
         "model": visible(model.name),

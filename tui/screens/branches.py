@@ -43,7 +43,8 @@ class BranchesScreen(ExperimentTab):
 
     def __init__(self, workbench: Workbench) -> None:
         branches, session = workbench.branches, workbench.session
-        self.branches, self._tree = branches, TreePane(branches)
+        self.branches = branches
+        self._tree = TreePane(branches)
         super().__init__(workbench, self._tree, Forks(branches), Knobs(session))
 
     def body(self) -> Iterable[Widget]:
@@ -80,7 +81,8 @@ class BranchesScreen(ExperimentTab):
 
     def action_enter(self) -> None:
         """The whole line is forced, and the Lab writes on from its end."""
-        node, experiment = self._node(), self.session.experiment
+        node = self._node()
+        experiment = self.session.experiment
         ids = self.branches.path[-1].ids
         limit = experiment.max_tokens if len(ids) <= experiment.limit else len(ids)
         self.workbench.open_in_lab(experiment.having(forced=tuple(enumerate(ids)), max_tokens=limit))

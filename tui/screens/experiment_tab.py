@@ -119,12 +119,14 @@ class ExperimentTab(SamplingTab):
         self.workbench.lab.edits.clear()
 
     def action_layer(self) -> None:
-        model, off = needs_transformer(self.session.model, "heads"), self.session.experiment.off
+        model = needs_transformer(self.session.model, "heads")
+        off = self.session.experiment.off
         layer = {head for head in model.heads if head.layer == self.workbench.lab.choices.head.layer}
         self.session.change(off=off - layer if layer <= off else off | layer)
 
     def action_ablate(self) -> None:
-        model, by_mean = needs_transformer(self.session.model, "heads"), self.session.experiment.ablate == "zero"
+        model = needs_transformer(self.session.model, "heads")
+        by_mean = self.session.experiment.ablate == "zero"
         self.session.change(ablate="mean" if by_mean else "zero")
         gives = f"its mean output over {model.reference_name}" if by_mean else "zeros"
         self.app.say(f"A head that is off gives {gives}.")

@@ -53,7 +53,8 @@ class InsideScreen(ExperimentTab):
 
     def choose(self, pane: str) -> None:
         kinds = {detail: kind for kind, detail in DETAILS.items()} | {"terms": "attn"}
-        self.inside.kind, self.inside.shows_terms = kinds.get(pane, self.inside.kind), pane == "terms"
+        self.inside.kind = kinds.get(pane, self.inside.kind)
+        self.inside.shows_terms = pane == "terms"
         super().choose(pane)
 
     def arrangement(self, height: int) -> dict[str, bool]:
@@ -87,7 +88,8 @@ class InsideScreen(ExperimentTab):
         self.chosen = self._detail
 
     def action_back(self) -> None:
-        was_in_terms, self.inside.shows_terms = self.chosen == "terms", False
+        was_in_terms = self.chosen == "terms"
+        self.inside.shows_terms = False
         self.chosen = self._detail if was_in_terms else self.main
 
     def action_next_head(self, by: int) -> None:

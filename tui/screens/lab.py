@@ -77,7 +77,9 @@ class LabScreen(ExperimentTab):
 
     def __init__(self, workbench: Workbench) -> None:
         lab = self.lab = workbench.lab
-        self._stream, self._bars, self._edits = Stream(lab), Bars(lab), Edits(lab)
+        self._stream = Stream(lab)
+        self._bars = Bars(lab)
+        self._edits = Edits(lab)
         others = (Strips, Counts, Gaze, Matrix, Tokens, EachHead, Turns, Switches, HeadMap, Lens, Changes)
         super().__init__(
             workbench,
@@ -178,7 +180,8 @@ class LabScreen(ExperimentTab):
         self.chosen, self.lab.choices.candidate = self.main, None
 
     def _jump_to_next_change(self, diff: "Diff") -> None:
-        largest, position = diff.largest(LARGEST_CHANGES), self.lab.view.position
+        largest = diff.largest(LARGEST_CHANGES)
+        position = self.lab.view.position
         rank = 0
         if position == self._jumped_to and position in largest:
             rank = (largest.index(position) + 1) % len(largest)

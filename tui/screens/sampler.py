@@ -137,7 +137,8 @@ class SamplerScreen(SamplingTab):
     def action_add_setting(self) -> None:
         def accept(text: str) -> None:
             self.bench.settings += (parse_sampler(text, Sampler()),)
-            self.chosen, self._grid.cell = "grid", (len(self.bench.settings) - 1, 0)
+            self.chosen = "grid"
+            self._grid.cell = (len(self.bench.settings) - 1, 0)
 
         if len(self.bench.settings) >= MOST_SETTINGS:
             raise LabError(f"The grid holds {MOST_SETTINGS} rows. x removes one.")

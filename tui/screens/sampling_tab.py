@@ -24,7 +24,8 @@ class SamplingTab(Tab):
         self.session.change(seed=(self.session.experiment.seed + 1) & MAX_SEED)
 
     def action_example(self, by: int) -> None:
-        examples, prompt = self.session.model.examples, self.session.experiment.prompt
+        examples = self.session.model.examples
+        prompt = self.session.experiment.prompt
         place = (examples.index(prompt) + by) % len(examples) if prompt in examples else 0
         experiment = self.session.experiment
         hide = hidden_positions(self.session) if experiment.messages else experiment.hide

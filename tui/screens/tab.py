@@ -46,7 +46,8 @@ class Tab(Screen[None], inherit_bindings=False):
         self.workbench, self.session = workbench, workbench.session
         self.panes = {str(pane.id): pane for pane in panes}
         self.main = self.chosen = str(panes[0].id)
-        self._header, self._lesson = Header(workbench), LessonBox(workbench)
+        self._header = Header(workbench)
+        self._lesson = LessonBox(workbench)
         self._explanation = Explanation(lambda: self.panes[self.chosen])
         self._too_small = Prose("too-small", self._plea_for_room)
         self.is_roomy = False
@@ -120,7 +121,8 @@ class Tab(Screen[None], inherit_bindings=False):
         if not self.can_choose(self.chosen):
             self.chosen = self.stops()[0]
         for name, pane in self.panes.items():
-            pane.is_chosen, pane.focus_target.can_focus = name == self.chosen, self.can_choose(name)
+            pane.is_chosen = name == self.chosen
+            pane.focus_target.can_focus = self.can_choose(name)
             pane.set_class(pane.is_chosen, "chosen", update=pane.is_mounted)
         width, height = self.app.size
         workbench = self.workbench
@@ -180,7 +182,8 @@ class Tab(Screen[None], inherit_bindings=False):
 
     def report(self) -> Report:
         """A screen whose panes have no figures still gets a page, with its picture and its explanation."""
-        chosen, experiment = self.panes[self.chosen], self.session.experiment
+        chosen = self.panes[self.chosen]
+        experiment = self.session.experiment
         own = chosen.report() or self.main_report()
         return own or Report.on(experiment, chosen.picture.title, chosen.explanation(), [], command_for(experiment))
 

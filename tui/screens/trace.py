@@ -90,7 +90,8 @@ class TraceScreen(ExperimentTab):
     def arrangement(self, height: int) -> dict[str, bool]:
         if self.chosen in self.tracing.maps:
             self.tracing.current = self.chosen
-        by_head, in_prompts = self.tracing.current == "heads", self.chosen == "prompts"
+        by_head = self.tracing.current == "heads"
+        in_prompts = self.chosen == "prompts"
         return {"by-head": by_head, "of-set": self._is_set, "in-prompts": in_prompts, "short": height < 19}
 
     def pane_to_resume(self) -> str:
@@ -105,7 +106,8 @@ class TraceScreen(ExperimentTab):
 
     def _present(self) -> tuple[TraceRequest, TraceMap]:
         needs_transformer(self.session.model, "layers")
-        question, shown = self.tracing.maps[self.tracing.current].question, self.tracing.shown()
+        question = self.tracing.maps[self.tracing.current].question
+        shown = self.tracing.shown()
         if not (question and shown):
             raise LabError("There is no map yet.")
         return question, shown
@@ -122,7 +124,8 @@ class TraceScreen(ExperimentTab):
     # What is asked
 
     def _ask_for_pair(self, clean: str, corrupt: str, after: str, first: int = 0) -> None:
-        model, inquiry = needs_transformer(self.session.model, "layers"), self.session.inquiry
+        model = needs_transformer(self.session.model, "layers")
+        inquiry = self.session.inquiry
 
         def accept(clean: str, corrupt: str, after: str, target: str, versus: str) -> None:
             case = case_of(clean, corrupt)
@@ -150,7 +153,9 @@ class TraceScreen(ExperimentTab):
         self.app.push_screen(Form("The pair to trace", fields, accept, first))
 
     def action_edit(self, first: int = 0) -> None:
-        inquiry, asked, shown = self.session.inquiry, self.tracing.asked, self.tracing.shown()
+        inquiry = self.session.inquiry
+        asked = self.tracing.asked
+        shown = self.tracing.shown()
         if inquiry.clean or not asked:
             self._ask_for_pair(inquiry.clean, inquiry.corrupt, inquiry.after, first)
         else:
@@ -159,7 +164,8 @@ class TraceScreen(ExperimentTab):
 
     def action_take(self) -> None:
         view = self.workbench.lab.update()
-        prompt, so_far = self.session.experiment.prompt, view.tokens[view.start : view.position]
+        prompt = self.session.experiment.prompt
+        so_far = view.tokens[view.start : view.position]
         self._ask_for_pair(prompt, prompt, view.model.decode(so_far, view.run.prompt_ids), first=1)
 
     def action_pin(self) -> None:
@@ -240,7 +246,8 @@ class TraceScreen(ExperimentTab):
     action_down = action_across
 
     def action_enter(self) -> None:
-        (question, shown), model = self._present(), self.session.model
+        question, shown = self._present()
+        model = self.session.model
         trial = trial_of(self.session.experiment, question, shown, self.tracing.cell())
         pin = {"target": spelling(model, shown.target.token), "versus": ""}
         if shown.target.versus is not None:

@@ -108,7 +108,9 @@ class Bench:
         self.session.on_new_model.append(self._forget_model)
 
     def set_logits(self, text: str) -> None:
-        self.scores, self.typed, self.follows_lab = parse_scores(text), text, False
+        self.scores = parse_scores(text)
+        self.typed = text
+        self.follows_lab = False
 
     @property
     def grid_error(self) -> str | None:
@@ -130,11 +132,13 @@ class Bench:
         count = len(trace.logits)  # a few typed scores keep their order; of many, the likeliest are shown
         ids = list(range(count)) if count <= 4 else [int(token) for token in ranked(trace.logits, SHOWN_TOKENS)]
         names = [token_text(step.model.label(token)) if step else visible(self.scores.labels[token]) for token in ids]
-        self._passage_key, self.passage = key, Passage(trace, experiment.sampler, state, self.draws, ids, names)
+        self._passage_key = key
+        self.passage = Passage(trace, experiment.sampler, state, self.draws, ids, names)
 
     def update_curves(self) -> None:
         self._answers.stop()
-        logits, now = self.passage.trace.logits, self.passage.sampler.temperature
+        logits = self.passage.trace.logits
+        now = self.passage.sampler.temperature
         least_end = next(end for end in AXIS_ENDS if now <= end)
         start = partial(at_once, partial(_curves_of, logits, self.passage.ids, least_end))
         self.curves = self._curves.want((logits.tobytes(), least_end), start, 0.02 if len(logits) < 1000 else 0)
@@ -153,5 +157,7 @@ class Bench:
 
     def _forget_model(self) -> None:
         self._answers.clear()
-        self.experiments, self.answers, self._grid_key = [], {}, None
+        self.experiments = []
+        self.answers = {}
+        self._grid_key = None
         self._pass_through(None)

@@ -29,7 +29,9 @@ def _laid_out(tree: Tree) -> Tree:
 
 def _watching(expander: Expander, limits: Limits, contains: str | None) -> Generator[Tree | None, None, Tree]:
     """A large tree takes a while to put together, so it is shown less often."""
-    growth, tree, due = Growth(expander, limits, contains), None, 0.0
+    growth = Growth(expander, limits, contains)
+    tree = None
+    due = 0.0
     for _ in growth.growing():
         if (start := time.monotonic()) >= due:
             tree = _laid_out(growth.tree())
@@ -115,7 +117,9 @@ class Branches:
 
     def choose(self, line: int, step: int | None = None) -> None:
         """With no step, its fork."""
-        self._found, self._tip, self._step = (self.lines, line), self.lines[line].path[-1].ids, step
+        self._found = (self.lines, line)
+        self._tip = self.lines[line].path[-1].ids
+        self._step = step
 
     def choose_node(self, node: Node) -> None:
         step = len(node.ids) - 1

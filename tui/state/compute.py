@@ -105,7 +105,9 @@ class ComputeThread:
     def _turn(self) -> None:
         with self._wake:
             self._wake.wait_for(lambda: self._dropped or self._next_job() or not self._open)
-            dropped, self._dropped, job = self._dropped, [], self._next_job()
+            dropped = self._dropped
+            self._dropped = []
+            job = self._next_job()
         for stale in dropped:
             stale.steps.close()
         if job is None:

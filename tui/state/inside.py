@@ -76,7 +76,10 @@ class Inside:
         return int(weights.argmax()) if self.key is None else min(self.key, len(weights) - 1)
 
     def go_to(self, stage: Stage) -> None:
-        self.kind, self.layer, self.neuron, self.shows_terms = stage.kind, stage.layer, 0, False
+        self.kind = stage.kind
+        self.layer = stage.layer
+        self.neuron = 0
+        self.shows_terms = False
         if stage.kind == "attn" and stage.layer != self.head.layer:
             self.choose_head(Head(stage.layer, self.head.number))
 
@@ -88,11 +91,15 @@ class Inside:
         self.lab.edits.switch_plainly(site)
 
     def update(self) -> None:
-        view, model = self.lab.update(), self.session.model
+        view = self.lab.update()
+        model = self.session.model
         if not isinstance(model, TransformerModel) or view.model is not model or not view.run.steps:
-            self.path, self.working, self.neurons = None, None, []
+            self.path = None
+            self.working = None
+            self.neurons = []
             return
-        subject, patience = (context_at(view.run, view.position), view.tokens[view.position]), patience_with(model)
+        subject = (context_at(view.run, view.position), view.tokens[view.position])
+        patience = patience_with(model)
         path = self._path.want(subject, partial(token_path, model, *subject), patience)
         self.is_stale = path is None
         if path is None:  # the last figures stay, in grey
@@ -107,7 +114,9 @@ class Inside:
             neurons = self._neurons.want((path, self.stage.layer), partial(at_once, listing), patience)
         self.is_stale = self.kind in ("attn", "mlp") and working is None and neurons is None
         if not self.is_stale:
-            self.path, self.working, self.neurons = path, working, neurons or []
+            self.path = path
+            self.working = working
+            self.neurons = neurons or []
 
     def leave(self) -> None:
         for lookup in (self._path, self._working, self._neurons):
@@ -116,4 +125,7 @@ class Inside:
     def _forget_model(self) -> None:
         for lookup in (self._path, self._working, self._neurons):
             lookup.clear()
-        self.path, self.working, self.neurons, self.key = None, None, [], None
+        self.path = None
+        self.working = None
+        self.neurons = []
+        self.key = None

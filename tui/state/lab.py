@@ -12,8 +12,10 @@ from .session import Session
 
 class Lab:
     def __init__(self, session: Session) -> None:
-        self.session, self.choices = session, Choices()
-        self.edits, self.beside = EditList(session), Beside(session)
+        self.session = session
+        self.choices = Choices()
+        self.edits = EditList(session)
+        self.beside = Beside(session)
         self.choices.suit(session.model)
         self.panes: set[str] = set()  # those in view. Only what they show is computed
         self.lesson_needs_map = False
@@ -45,18 +47,25 @@ class Lab:
     def _follow_subject(self, view: View) -> None:
         choices, model = self.choices, view.model
         if self._subject != (subject := (model.heads, model.examples, view.run.prompt_ids)):
-            self._subject, self._seeks_least_sure, self._suggests_rows = subject, True, True
-            choices.cursor, choices.candidate, choices.rows = 0, None, []
+            self._subject = subject
+            self._seeks_least_sure = True
+            self._suggests_rows = True
+            choices.cursor = 0
+            choices.candidate = None
+            choices.rows = []
             choices.head = choices.head if choices.head in model.heads else Head(0, 0)
         if self._seeks_least_sure and view.run.stop and not view.writing:
-            self._seeks_least_sure, choices.cursor = False, view.run.least_sure_step if model.writes_characters else 0
+            self._seeks_least_sure = False
+            choices.cursor = view.run.least_sure_step if model.writes_characters else 0
         if self._suggests_rows and (rows := self._lookups.heads_worth_seeing(view)):
-            self._suggests_rows, choices.rows = False, list(dict.fromkeys([*choices.rows, *rows]))[:MOST_ROWS]
+            self._suggests_rows = False
+            choices.rows = list(dict.fromkeys([*choices.rows, *rows]))[:MOST_ROWS]
             choices.head = choices.rows[0]
 
     def _follow_other(self, view: View) -> None:
         """With a second model, the text is at first coloured by their divergence."""
-        view.other, is_wanted = self.beside.update(), bool(self.session.inquiry.beside)
+        view.other = self.beside.update()
+        is_wanted = bool(self.session.inquiry.beside)
         if is_wanted != self._had_other and (is_wanted or self.choices.colour == DIVERGENCE):
             self.choices.colour = DIVERGENCE if is_wanted else COLOURINGS[0]
         self._had_other = is_wanted
@@ -66,12 +75,15 @@ class Lab:
         if type(model) is not type(self._lookups.model):
             self.choices.suit(model)
         self._lookups.stop()
-        self._lookups, self.view = Lookups(self.session.frontend, model), self._plain_view()
+        self._lookups = Lookups(self.session.frontend, model)
+        self.view = self._plain_view()
 
     def place_cursor(self, cursor: int | None) -> None:
         """Counted from the answer's start. None means where the model was least sure, once the run is there."""
         self._follow_subject(self._plain_view())
-        self._seeks_least_sure, self.choices.cursor, self.choices.candidate = cursor is None, cursor or 0, None
+        self._seeks_least_sure = cursor is None
+        self.choices.cursor = cursor or 0
+        self.choices.candidate = None
 
     def go_to(self, position: int) -> None:
         self.place_cursor(max(1, min(position, len(self.view.tokens) - 1)) - self.view.start)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...engine.analysis import closeups
 from ...engine.analysis.heads import ablation_effects, pattern_scores
-from ...engine.analysis.inside import LensRow
+from ...engine.analysis.residual import LensRow
 from ...engine.analysis.scoring import Scores, scoring
 from ...engine.analysis.sweep import sweep_products
 from ...engine.analysis.targets import Target
@@ -42,7 +42,8 @@ def _changes(
 
 class Lookups:
     def __init__(self, frontend: Frontend, model: Model) -> None:
-        self.model, self._patience = model, patience_with(model) / 4
+        self.model = model
+        self._patience = patience_with(model) / 4
         self._step = Lookup[Step](frontend, "step")
         self._intact = Lookup[closeups.Baseline](frontend, "intact")
         self._lens = Lookup[list[LensRow]](frontend, "lens")
@@ -71,19 +72,23 @@ class Lookups:
             return list(model.heads)
         if not view.run.steps:
             return []
-        context, target = closeups.context_at(view.run, view.start), Target(view.run.ids[0])
+        context = closeups.context_at(view.run, view.start)
+        target = Target(view.run.ids[0])
         effects = self._worth_seeing.want(context, partial(closeups.direct_at, model, context, target), self._patience)
         return [] if effects is None else closeups.strongest_heads(effects, MOST_ROWS)
 
     def fill(self, view: View, panes: Collection[str]) -> None:
-        run, position, experiment = view.run, view.position, view.run.experiment
+        run = view.run
+        position = view.position
+        experiment = view.run.experiment
         if not run.steps:
             return
         context = closeups.context_at(run, position)
         if view.in_prompt:
             key = (context, experiment.sampler)
             self._step.want(key, partial(closeups.prompt_step, run, position), self._patience)
-            view.step, view.step_is_stale = self._step.value, not self._step.fresh
+            view.step = self._step.value
+            view.step_is_stale = not self._step.fresh
         else:
             view.step = run.steps[position - view.start]
         scored = closeups.context_at(run, view.start)
@@ -109,7 +114,8 @@ class Lookups:
         target, choices = view.target, view.choices
         if "lens" in panes:
             self._lens.want((context, target), partial(closeups.lens_at, model, context, target), self._patience)
-            view.lens, view.lens_is_stale = self._lens.value, not self._lens.fresh
+            view.lens = self._lens.value
+            view.lens_is_stale = not self._lens.fresh
         if "turns" in panes and view.turns:
             view.all_weights = self._weights.want(context, partial(closeups.weights_at, model, context), self._patience)
         block = view.position // BLOCK
@@ -138,7 +144,8 @@ class Lookups:
             patterns = self._patterns.want("patterns", partial(pattern_scores, model), self._patience)
             return patterns[kind] if patterns else None
         self._patterns.stop()
-        context, by_mean = closeups.context_at(view.run, view.position), view.run.experiment.ablate == "mean"
+        context = closeups.context_at(view.run, view.position)
+        by_mean = view.run.experiment.ablate == "mean"
         if kind == "share":
             sharing = partial(closeups.shares_at, model, context, view.focus)
             return self._effects.want((kind, context, view.focus), sharing, self._patience)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...engine.analysis.attention import looks_at
 from ...engine.analysis.closeups import AttentionRows, Baseline
-from ...engine.analysis.inside import LensRow
+from ...engine.analysis.residual import LensRow
 from ...engine.analysis.scoring import Scores
 from ...engine.analysis.targets import Target
 from ...engine.arrays import Floats, Tokens
@@ -118,7 +118,9 @@ class View:
     @property
     def beside_name(self) -> str:
         """Of what stands beside the model in the bars, if anything does."""
-        return "other" if self.other else "intact" if self.run.experiment.edits else ""
+        if self.other:
+            return "other"
+        return "intact" if self.run.experiment.edits else ""
 
     def label(self, position: int) -> str:
         return self.model.label(self.tokens[position])

@@ -27,7 +27,10 @@ class Lookup(Generic[Value]):
     ) -> Value | None:
         """The value for this key, if it is there yet."""
         if key != self._key:
-            self._key, self.fresh, self.progress, self.error = key, False, None, None
+            self._key = key
+            self.fresh = False
+            self.progress = None
+            self.error = None
             self._frontend.compute.submit(self._slot, start(), self._done, self._progressed, self._failed, patience)
         return self.value if self.fresh else None
 
@@ -50,6 +53,7 @@ class Lookup(Generic[Value]):
         self.progress = progress
 
     def _failed(self, error: Exception) -> None:
-        self.value, self.error = None, explain(error) or str(error)
+        self.value = None
+        self.error = explain(error) or str(error)
         if not isinstance(error, LabError):
             self._frontend.fail(error)

@@ -229,7 +229,8 @@ class Session:
         shown = self.run.experiment
         same_family = shown.model.examples == experiment.model.examples and shown.model.writes_characters
         if (shown.model is not experiment.model and not same_family) or shown.encoded.ids != experiment.encoded.ids:
-            self.run, self.before = Run(experiment), None
+            self.run = Run(experiment)
+            self.before = None
         elif self.run.stop:
             self.before = self.run
         was, self.experiment = self.experiment, experiment

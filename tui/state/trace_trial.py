@@ -21,7 +21,8 @@ class Trial(NamedTuple):
 
 def _patch(shown: TraceMap, cell: tuple[int, int], noising: bool, source: str, after: str) -> Patch:
     """A head is patched wherever the two prompts are linked and can differ, as in the trace."""
-    pair, site = shown.pair, shown.site_at(*cell)
+    pair = shown.pair
+    site = shown.site_at(*cell)
     own = site.positions or [at for at in pair.partners if at >= pair.first_difference]
     if not own or own[0] not in pair.partners:
         raise LabError("The other prompt has no token at this position, so there is nothing to put in.")
@@ -39,16 +40,20 @@ def _blanks(subject: range, patch: Patch) -> list[Edit]:
 
 
 def trial_of(base: Experiment, question: TraceRequest, shown: TraceMap, cell: tuple[int, int]) -> Trial:
-    case, noise, after = shown.case, shown.pair.noise, question.framing.after
+    case = shown.case
+    noise = shown.pair.noise
+    after = question.framing.after
     if noise and question.noising:
         raise LabError("The Lab cannot put in values that come from noise. Press r for the other direction.")
     corrupt = case.prompt if case.corrupt is None else case.corrupt
     prompt, source = (case.prompt, corrupt) if question.noising else (corrupt, case.prompt)
     patch = _patch(shown, cell, question.noising, source, after)
     plain = base.unedited().having(prompt=prompt, forced=(), max_tokens=None)
-    ids, start = plain.model.read(prompt, replace(plain.framing, after=after)).ids, len(plain.encoded.ids)
+    ids = plain.model.read(prompt, replace(plain.framing, after=after)).ids
+    start = len(plain.encoded.ids)
     if ids[:start] != plain.encoded.ids:  # the answer so far merges with the prompt's last token
-        plain, start = plain.having(prompt=prompt + after), len(ids)
+        plain = plain.having(prompt=prompt + after)
+        start = len(ids)
     forced = tuple(enumerate(ids[start:]))
     plain = plain.having(forced=forced, max_tokens=len(forced) + 1 if len(forced) >= plain.limit else None)
     own, other = ("clean", "corrupt") if question.noising else ("corrupt", "clean")

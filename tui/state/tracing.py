@@ -40,7 +40,8 @@ def case_of(clean: str, corrupt: str) -> Case:
 
 def _asking(model: TransformerModel, framing: Framing, inquiry: Inquiry) -> Work[Asked]:
     yield 0
-    framing, pinned = replace(framing, after=inquiry.after), inquiry.pinned(model)
+    framing = replace(framing, after=inquiry.after)
+    pinned = inquiry.pinned(model)
     pin = Case("", target=inquiry.target, versus=inquiry.versus or None) if pinned else Case("")
     if inquiry.prompts:
         remarks: list[str] = []
@@ -49,7 +50,8 @@ def _asking(model: TransformerModel, framing: Framing, inquiry: Inquiry) -> Work
     case = case_of(inquiry.clean, inquiry.corrupt)
     if not inquiry.clean:
         example = yield from example_for(model, framing)
-        case, framing = Case(example.clean, example.corrupt), replace(framing, after=example.after)
+        case = Case(example.clean, example.corrupt)
+        framing = replace(framing, after=example.after)
     return Asked((replace(case, target=pin.target, versus=pin.versus),), framing)
 
 
@@ -71,16 +73,20 @@ class MapState:
             self.lookup.clear()
             is_like = question and self.question and replace(question, noising=self.question.noising) == self.question
             self.chosen = self.chosen if is_like else None
-            self.question, self.whole, self.is_finished = question, None, False
+            self.question = question
+            self.whole = None
+            self.is_finished = False
             self.progress, self.seconds_left = 0, None
 
     def compute(self, model: TransformerModel) -> None:
         assert self.question
         if not self.lookup.is_working:
-            self._time_left, self.seconds_left = TimeLeft(), None
+            self._time_left = TimeLeft()
+            self.seconds_left = None
         result = self.lookup.want(self.question, partial(tracing, model, self.question), 4 * patience_with(model))
         if result or self.lookup.error:
-            self.whole, self.is_finished = result, result is not None
+            self.whole = result
+            self.is_finished = result is not None
         elif self.lookup.progress:
             self.progress, self.whole = self.lookup.progress
             self.seconds_left = self._time_left.seconds(self.progress, after=2)
@@ -112,7 +118,8 @@ class Tracing:
         return whole.each[self.member] if whole and self.member in range(len(whole.each)) else whole
 
     def cell(self, name: str = "") -> tuple[int, int]:
-        shown, chosen = self.shown(name), self.maps[name or self.current].chosen
+        shown = self.shown(name)
+        chosen = self.maps[name or self.current].chosen
         assert shown
         layers, columns = shown.effect.shape
         layer, column = chosen or next(iter(shown.strongest_cells(1)), (0, columns - 1))
@@ -122,7 +129,9 @@ class Tracing:
         self.current, self.maps[name].chosen = name, cell
 
     def update(self, in_view: set[str]) -> None:
-        model, inquiry, framing = self.session.model, self.session.inquiry, self.session.experiment.framing
+        model = self.session.model
+        inquiry = self.session.inquiry
+        framing = self.session.experiment.framing
         if not isinstance(model, TransformerModel):
             return
         pair = inquiry.clean, inquiry.corrupt, inquiry.after, inquiry.prompts, inquiry.target, inquiry.versus
@@ -132,7 +141,8 @@ class Tracing:
             if asked and asked.remark:
                 self.session.frontend.say(asked.remark)
         for name, state in self.maps.items():
-            before, question = state.question, self._question(name)
+            before = state.question
+            question = self._question(name)
             state.ask(question)
             self.is_stopped = self.is_stopped and question == before
             if question and question in self._kept:

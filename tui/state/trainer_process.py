@@ -44,7 +44,8 @@ def train(folder: Path, stop: threading.Event) -> None:
     history, losses, exams = trainer.history, 0, 0
     report_due = exam_due = 0.0
     for _ in trainer.run():
-        now, stopping = time.monotonic(), stop.is_set()
+        now = time.monotonic()
+        stopping = stop.is_set()
         if stopping:
             trainer.save()
         if now >= report_due or history.finished or stopping:

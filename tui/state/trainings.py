@@ -90,7 +90,8 @@ class Trainings:
         self.picked = Picked(file, reading, size, plan(reading.corpus, size))
 
     def next_size(self) -> None:
-        picked, sizes = self._needs_file(), list(SIZES)
+        picked = self._needs_file()
+        sizes = list(SIZES)
         self._plan(picked.file, picked.reading, sizes[(sizes.index(picked.size) + 1) % len(sizes)])
 
     def _needs_file(self) -> Picked:
@@ -100,7 +101,8 @@ class Trainings:
 
     def start(self) -> None:
         picked = self._needs_file()
-        corpus, mode = picked.reading.corpus, mode_like(picked.file)
+        corpus = picked.reading.corpus
+        mode = mode_like(picked.file)
 
         def begin(state: State) -> None:
             folder = models_home() / free_name(picked.file)
@@ -132,7 +134,9 @@ class Trainings:
         self.session.open_checkpoint(step)
 
     def _run(self, training: TrainingRun) -> None:
-        self.picked, self.live, self._opens_when_ended = None, training, False
+        self.picked = None
+        self.live = training
+        self._opens_when_ended = False
         training.start(self._frontend, self._ended)
 
     def _ended(self) -> None:

@@ -52,7 +52,9 @@ class Workbench:
         self.explains = False  # the focused pane is being described
         self.offers_lessons = opening.is_usual and not opening.lesson and not saved.session_files()
         self._prompts = [opening.experiment.prompt]  # newest first
-        self._file, self._is_unsaved, self._can_save = saved.SessionFile(opening.resumed), False, True
+        self._file = saved.SessionFile(opening.resumed)
+        self._is_unsaved = False
+        self._can_save = True
         self.session.on_change = self._follow_change
         if isinstance(opening.view.get("cursor"), int):
             self.lab.place_cursor(opening.view["cursor"])

@@ -24,7 +24,8 @@ QUIT_TRIES, QUIT_PAUSE = 50, 0.02  # a second in all
 class LinkedApp(OrderedInputApp):
     def __init__(self, ascii_only: bool) -> None:
         super().__init__(ansi_color=True)  # so that Textual leaves numbered colours as they are
-        self._pacer, self._wire = Pacer(), Wire(self.colours, ascii_only)
+        self._pacer = Pacer()
+        self._wire = Wire(self.colours, ascii_only)
         self._held_frame: asyncio.TimerHandle | None = None
         self._css_theme = self.theme
         self.animation_level = "none"

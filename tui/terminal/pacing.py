@@ -43,4 +43,5 @@ class Pacer:
 
     def replied(self) -> None:
         if self._questions:
-            self._arrived, self._answers = max(self._arrived, self._questions.popleft()), True
+            self._arrived = max(self._arrived, self._questions.popleft())
+            self._answers = True

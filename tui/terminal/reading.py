@@ -10,7 +10,9 @@ from textual import events
 from textual._xterm_parser import XTermParser
 from textual.message import Message
 
-ESCAPE, PASTE_START, PASTE_END = b"\x1b", b"\x1b[200~", b"\x1b[201~"
+ESCAPE = b"\x1b"
+PASTE_START = b"\x1b[200~"
+PASTE_END = b"\x1b[201~"
 ESCAPE_SECONDS = 0.05  # after so long, an ESC with nothing behind it is the key
 PATIENCE_SECONDS = 1.5  # for the rest of a sequence or of a paste
 PASTE_PROGRESS = 160  # bytes that show that a paste is still coming. Nobody types so many in that time
@@ -56,7 +58,9 @@ class InputReader:
         assert match
         self._unread = self._unread[match.end() :]
         if match[0] == PASTE_START:
-            self._pasted, self._progress, self._deadline = bytearray(), 0, now + PATIENCE_SECONDS
+            self._pasted = bytearray()
+            self._progress = 0
+            self._deadline = now + PATIENCE_SECONDS
             return []
         return _events_of(match[0])
 
@@ -65,10 +69,12 @@ class InputReader:
         pasted += self._unread
         self._unread = b""
         if (end := pasted.find(PASTE_END, searched)) >= 0:
-            self._pasted, self._unread = None, bytes(pasted[end + len(PASTE_END) :])
+            self._pasted = None
+            self._unread = bytes(pasted[end + len(PASTE_END) :])
             return [_paste(pasted[:end])]
         if len(pasted) - self._progress >= PASTE_PROGRESS:
-            self._progress, self._deadline = len(pasted), now + PATIENCE_SECONDS
+            self._progress = len(pasted)
+            self._deadline = now + PATIENCE_SECONDS
         return []
 
     def _give_up(self) -> list[Message]:

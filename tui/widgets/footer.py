@@ -38,7 +38,8 @@ class FittedFooter(Footer):
         shown = screen.app.size.width, [each.binding for each in screen.active_bindings.values() if each.binding.show]
         if shown == self._shown:
             return
-        self._shown, hints = shown, list(self.compose())
+        self._shown = shown
+        hints = list(self.compose())
         if not self.children:
             super().bindings_changed(screen)
             return

@@ -79,7 +79,8 @@ class Knobs(Pane):
             self._session.change(**{field: value})
 
     def turn(self, field: str, by: int) -> None:
-        self.field, value = field, self._value(field)
+        self.field = field
+        value = self._value(field)
         if isinstance(value, str):
             choices = SWITCHES[field][1]
             self._set(field, choices[(choices.index(value) + by) % len(choices)])
@@ -120,7 +121,8 @@ class Knobs(Pane):
         at = event.get_content_offset(self)
         lines = self._lines_in(self.size.height)
         if at is not None and at.x >= TRACK_START and at.y < len(lines) and lines[at.y] in KNOBS:
-            self.field, self._before_drag = lines[at.y], self._session.experiment
+            self.field = lines[at.y]
+            self._before_drag = self._session.experiment
             self.capture_mouse()
             self._slide(event)
 
@@ -168,7 +170,8 @@ class Knobs(Pane):
         return Picture("Sampler", rows, status, (meaning, BRIEF.get(self.field, meaning)))
 
     def _line(self, field: str, width: int) -> Row:
-        value, label = self._value(field), label_of(field)
+        value = self._value(field)
+        label = label_of(field)
         acts = field == "temperature" or value != getattr(Sampler, field, None)
         text = f" {shown_value(field, value)}".rjust(TRACK_START - 1 - len(label))
         row = [Span(label, "" if acts else "dim"), Span(text, "bold" if acts else "dim")]
@@ -180,6 +183,7 @@ class Knobs(Pane):
         return choice(row, width, is_marked, partial(setattr, self, "field", field))
 
     def explanation(self) -> str:
-        label, value = label_of(self.field), shown_value(self.field, self._value(self.field))
+        label = label_of(self.field)
+        value = shown_value(self.field, self._value(self.field))
         meaning = glossary()[label]
         return f"The sampler turns the model's scores into one choice. The knob {label} is now {value}. {meaning}"

@@ -86,7 +86,8 @@ class Pane(Widget):
         self.picture = self.paint(width, height) if width >= NARROWEST and height else Picture("")
         rows = [inked(row, "faint") for row in self.picture.rows] if self.picture.stale else self.picture.rows
         self._rows = [fit(row, width) for row in exactly(rows, height)]
-        before, self._lines = self._lines, [segments_of(row, self.app.theme) for row in self._rows]
+        before = self._lines
+        self._lines = [segments_of(row, self.app.theme) for row in self._rows]
         self._label_edges(width)
         return self._lines != before
 

@@ -36,7 +36,9 @@ def _refuse(reason: str) -> NoReturn:
 
 class ChatTemplate:
     def __init__(self, source: str, special_tokens: dict[str, str], added_tokens: list[str]) -> None:
-        self._source, self._special_tokens, self._added_tokens = source, special_tokens, added_tokens
+        self._source = source
+        self._special_tokens = special_tokens
+        self._added_tokens = added_tokens
         self.prints_date = "strftime_now" in source
 
     @cached_property
@@ -88,7 +90,8 @@ class ChatTemplate:
         before, _, after = self._around_question.rpartition("\0")
         start = self._special_tokens.get("bos_token", "")
         if start not in after:  # else it opens every turn, as <|im_start|> does
-            before, text = before.removeprefix(start), text.lstrip().removeprefix(start)
+            before = before.removeprefix(start)
+            text = text.lstrip().removeprefix(start)
         openers = [token for token in self._added_tokens if token.strip() and token in before]
         # A tail of plain words, such as "Answer:", may well be the user's own.
         has_markup = bool(re.search(r"[<\[].+[>\]]", after))

@@ -65,7 +65,9 @@ class Checkpoint:
 
     def _order(self, part: str) -> Ints | None:
         """Where a part's rows lie in its tensor, unless they simply follow each other."""
-        fused, outputs, size = self._fused_with(part), self._shapes[part][0], self._config.head_size
+        fused = self._fused_with(part)
+        outputs = self._shapes[part][0]
+        size = self._config.head_size
         if self._family.fused_by_head and len(fused) > 1:
             return np.arange(len(fused) * outputs).reshape(-1, len(fused), size)[:, fused.index(part)].flatten()
         if self._family.interleaved and part in ("query", "key"):
@@ -73,10 +75,12 @@ class Checkpoint:
         return None
 
     def _linear(self, layer: int | None, part: str) -> Linear:
-        tensor, bias = self.tensors[f"{self._stored_name(layer, part)}.weight"], self._bias(layer, part)
+        tensor = self.tensors[f"{self._stored_name(layer, part)}.weight"]
+        bias = self._bias(layer, part)
         if (order := self._order(part)) is not None:
             return Linear(tensor.mapped(), None if bias is None else bias[order], order=order, blocks=tensor.blocks)
-        fused, inputs_first = self._fused_with(part), self._inputs_first(layer)
+        fused = self._fused_with(part)
+        inputs_first = self._inputs_first(layer)
         start = sum(self._shapes[other][0] for other in fused[: fused.index(part)])
         own = slice(start, start + self._shapes[part][0])
         stored = tensor.mapped()[:, own] if inputs_first else tensor.mapped()[own]

@@ -50,7 +50,8 @@ def _patience() -> float:
 
 
 def _asking(name: str, request: Callable[[], Result]) -> Work[Result | None]:
-    reply, patience = _requesting(request), _patience()
+    reply = _requesting(request)
+    patience = _patience()
     deadline = time.monotonic() + patience  # no timeout of the library's covers a name server that is silent
     for _ in waiting_for(reply):
         if time.monotonic() > deadline:

@@ -97,7 +97,8 @@ class Fields:
                 frequencies /= rope.number("factor")
             case "llama3":  # slow pairs are slowed further, fast ones left alone, with a ramp between
                 trained = rope.number("original_max_position_embeddings", self.get("max_position_embeddings"))
-                low, high = rope.number("low_freq_factor"), rope.number("high_freq_factor")
+                low = rope.number("low_freq_factor")
+                high = rope.number("high_freq_factor")
                 ramp = np.interp(trained * frequencies / (2 * math.pi), (low, high), (0, 1))
                 frequencies *= ramp + (1 - ramp) / rope.number("factor")
             case "longrope" | "su" if "short_factor" in given:
@@ -108,7 +109,8 @@ class Fields:
 
     def _long_rope(self, rope: "Fields", frequencies: Floats) -> Rotary:
         """Each pair has a divisor of its own. Those for long texts are never used, since the window ends before."""
-        divisors, name = rope.get("short_factor"), "original_max_position_embeddings"
+        divisors = rope.get("short_factor")
+        name = "original_max_position_embeddings"
         are_numbers = isinstance(divisors, list) and all(map(_is_modest, divisors))
         if not are_numbers or len(divisors) != len(frequencies):
             raise rope.refusal("short_factor", f"it must be {len(frequencies)} numbers above 0")

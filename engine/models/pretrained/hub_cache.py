@@ -62,7 +62,8 @@ def cached_models() -> Iterator[Found]:
 
 
 def _looked_at(name: str, folder: Path) -> Found:
-    fields, size = read_json(folder / CONFIG), sum((folder / file).stat().st_size for file in weight_files(folder))
+    fields = read_json(folder / CONFIG)
+    size = sum((folder / file).stat().st_size for file in weight_files(folder))
     kind = {"float16": "F16", "bfloat16": "BF16"}.get(str(fields.get("dtype") or fields.get("torch_dtype")), "F32")
     try:
         interpret(fields)

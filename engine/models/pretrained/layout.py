@@ -7,9 +7,13 @@ from ...errors import LabError
 from ...files import read_json
 from ..folder import CONFIG
 
-TOKENIZER, SETTINGS, TEMPLATE = "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"
-SPECIALS, GENERATION = "special_tokens_map.json", "generation_config.json"
-SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
+TOKENIZER = "tokenizer.json"
+SETTINGS = "tokenizer_config.json"
+TEMPLATE = "chat_template.jinja"
+SPECIALS = "special_tokens_map.json"
+GENERATION = "generation_config.json"
+SINGLE = "model.safetensors"
+INDEX = "model.safetensors.index.json"
 OPTIONAL = (SETTINGS, SPECIALS, GENERATION, TEMPLATE)
 PICKLE_ONLY = "has only pickle weights, which can run code when opened. Convert them to safetensors first."
 

@@ -42,7 +42,8 @@ class PretrainedModel(TransformerModel):
         super().__init__(name, net, text.encode(STORY.read_text("utf-8"))[:256])
         self.kind, self._text = family, text
         self._known(self.reference)
-        self.start_token, self.has_chat_template = text.start_token, text.template is not None
+        self.start_token = text.start_token
+        self.has_chat_template = text.template is not None
         self.examples = QUESTIONS if self.has_chat_template else CONTINUATIONS
         self.prints_date = text.template is not None and text.template.prints_date
 
@@ -55,7 +56,8 @@ class PretrainedModel(TransformerModel):
             render = partial(template.render, date=framing.date, switches=framing.switches)
             messages = framing.conversation(text)
             if len(messages) == 1 and template.marks_up(text):
-                marked_up, remark = template.start_of(text) + text, MARKED_UP
+                marked_up = template.start_of(text) + text
+                remark = MARKED_UP
             else:
                 marked_up = render(messages)
             ids = self._text.encode(marked_up + framing.after)

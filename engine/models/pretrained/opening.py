@@ -38,7 +38,8 @@ def _assembling(
     check_fits(name, config, size, is_mapped=True, taken_bytes=taken_bytes)
     # The kernels, the tokenizer and the weights' pages each take a while, so they come side by side.
     compiling = Event()
-    ops, text = in_background(partial(_kernels, checkpoint, compiling)), in_background(make_text)
+    ops = in_background(partial(_kernels, checkpoint, compiling))
+    text = in_background(make_text)
     for index, tensor in enumerate(checkpoint.tensors.values()):
         tensor.page_in()
         yield 0.9 * index / len(checkpoint.tensors)
@@ -52,7 +53,8 @@ def _assembling(
 def opening_folder(name: str, folder: Path, taken_bytes: int = 0) -> Work[PretrainedModel]:
     fields = read_json(folder / CONFIG)
     family, config = interpret(fields)
-    checkpoint, make_text = Checkpoint(folder, tensors_in(folder), family, config), partial(text_in, folder, fields)
+    checkpoint = Checkpoint(folder, tensors_in(folder), family, config)
+    make_text = partial(text_in, folder, fields)
     model = yield from _assembling(name, fields["model_type"], config, checkpoint, make_text, taken_bytes)
     model.fingerprint = fingerprint_of(folder / file for file in (*needed_files(folder), *OPTIONAL))
     if TEMPLATE in unchecked_files(folder):
@@ -65,5 +67,6 @@ def opening_gguf(name: str, path: Path, taken_bytes: int = 0) -> Work[Pretrained
     family, config, kind = interpret_header(header)
     checkpoint = Checkpoint(path, header.tensors, family, config)
     model = yield from _assembling(name, kind, config, checkpoint, Vocabulary(header).text, taken_bytes)
-    model.fingerprint, model.why_no_template = fingerprint_of(header.paths), " in its file"
+    model.fingerprint = fingerprint_of(header.paths)
+    model.why_no_template = " in its file"
     return model

@@ -31,7 +31,9 @@ class Text:
     ) -> None:
         """The `unused` ids only fill the vocabulary up."""
         self._tokenizer, self._unused = tokenizer, unused
-        self.start_token, self.end_tokens, self.template = start_token, end_tokens, template
+        self.start_token = start_token
+        self.end_tokens = end_tokens
+        self.template = template
         self._anchor = self.encode("a")
         self._spelt: dict[tuple[int, bool], bytes] = {}  # the vocabulary bounds it
 
@@ -64,7 +66,8 @@ class Text:
         return b"".join(spelt).decode(errors="replace")
 
     def stream_decoder(self, before: Tokens) -> Callable[[int], str]:
-        decoder, opening = codecs.getincrementaldecoder("utf-8")("replace"), iter([not before])
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        opening = iter([not before])
         return lambda token: decoder.decode(self.bytes_of(token, next(opening, False)))
 
     def label(self, token: int) -> str:
@@ -82,7 +85,8 @@ class Text:
 
 def text_in(folder: Path, config: dict[str, Any]) -> Text:
     settings = read_settings(folder)
-    tokenizer, defaults = _read_tokenizer(folder, settings), default_tokens(settings, config["model_type"])
+    tokenizer = _read_tokenizer(folder, settings)
+    defaults = default_tokens(settings, config["model_type"])
     specials = {name: token for name, token in defaults.items() if tokenizer.token_to_id(token) is not None}
     specials |= named_tokens(settings)
     configs = (config, optional_json(folder / GENERATION))
@@ -93,7 +97,8 @@ def text_in(folder: Path, config: dict[str, Any]) -> Text:
             found += value if isinstance(value, list) else [value]
         return [token for token in found if isinstance(token, int) and token >= 0]
 
-    source, added = read_template(folder, settings), [token.content for token in tokenizer.added_tokens.values()]
+    source = read_template(folder, settings)
+    added = [token.content for token in tokenizer.added_tokens.values()]
     template = ChatTemplate(source, specials, added) if source else None
     return Text(tokenizer, next(iter(ids_of("bos_token")), None), frozenset(ids_of("eos_token")), template)
 

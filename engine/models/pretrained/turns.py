@@ -27,21 +27,24 @@ def _stretches(text: str, messages: Sequence[Message], render: Render, is_strict
     opening, *rest = MARKER.split(_squeezed(marked))
     if (position := text.find(opening)) < 0:
         return None
-    position, stretches = position + len(opening), {}
+    position = position + len(opening)
+    stretches = {}
     for index, markup in zip(map(int, rest[::2]), rest[1::2], strict=True):
         content = _squeezed(messages[index].content)
         if text.startswith(content + markup, position):
             end = position + len(content)
         elif (is_strict and index) or (end := text.find(markup, position)) < 0:
             return None
-        stretches[index], position = range(position, end), end + len(markup)
+        stretches[index] = range(position, end)
+        position = end + len(markup)
     return stretches
 
 
 def turns_in(pieces: Sequence[str], messages: Sequence[Message], render: Render) -> tuple[Turn, ...]:
     """`pieces` are the tokens' texts. Where the markup cannot be told from the messages, there are no turns."""
     squeezed = list(map(_squeezed, pieces))
-    text, ends = "".join(squeezed), list(accumulate(map(len, squeezed)))
+    text = "".join(squeezed)
+    ends = list(accumulate(map(len, squeezed)))
     stretches, added = None, 0
     if messages[0].role != "system":  # the template may bring one of its own
         with suppress(LabError):
@@ -53,7 +56,8 @@ def turns_in(pieces: Sequence[str], messages: Sequence[Message], render: Render)
     roles = [message.role for message in messages]
     if added:
         roles.insert(0, "system")
-    names, turns = turn_names(roles), []
+    names = turn_names(roles)
+    turns = []
     for index, stretch in (stretches or {}).items():
         positions = tokens_covering(pieces, ends, stretch.start, stretch.stop)
         turns.append(Turn(names[index], roles[index], positions, index - added if index >= added else None))

@@ -13,7 +13,8 @@ from .tables import find_separator, record_of
 
 SETTING = re.compile(r"#(separator|html|columns|tags|deck|notetype|if matches|match scope|\w+ column)\s*:(.*)", re.I)
 SEPARATOR_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "colon": ":", "space": " "}
-SOUND, CLOZE = re.compile(r"\[sound:[^]]*]"), re.compile(r"\{\{c\d+::")
+SOUND = re.compile(r"\[sound:[^]]*]")
+CLOZE = re.compile(r"\{\{c\d+::")
 BREAKING_TAGS = {"br", "div", "p", "li", "tr", "td", "hr"}
 
 

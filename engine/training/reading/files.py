@@ -20,7 +20,9 @@ from .tables import find_separator, table_records
 MAX_ALPHABET = 8_000
 MIN_TEXT = 400
 FORMS = "CSV, TSV, .xlsx, Anki's text export, JSON Lines, q:/a: lines or plain text"
-JSON, TABLES, WORKBOOKS = (".jsonl", ".ndjson", ".json"), (".csv", ".tsv", ".tab"), (".xlsx", ".xlsm")
+JSON = (".jsonl", ".ndjson", ".json")
+TABLES = (".csv", ".tsv", ".tab")
+WORKBOOKS = (".xlsx", ".xlsm")
 CODE_FENCE = re.compile(r"(\s*```\w*\n)(.*)\n```\s*", re.DOTALL)  # as copied from a chat
 # Their structure would be learnt as if it were prose, or they are no text at all.
 UNREAD = (".yml", ".yaml", ".toml", ".xml", ".html", ".htm", ".rtf", ".pdf", ".doc", ".docx", ".odt", ".xls", ".ods",

@@ -10,7 +10,8 @@ from ...tables.report import Report
 from .names import ANSWER, QUESTION, name_a_pair, part_named, plain_name
 from .records import Field, Record
 
-SPEAKER_KEYS, TEXT_KEYS = ("role", "from"), ("content", "value", "text")
+SPEAKER_KEYS = ("role", "from")
+TEXT_KEYS = ("content", "value", "text")
 
 
 def json_records(text: str, report: Report) -> Iterator[Record]:

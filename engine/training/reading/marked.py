@@ -30,7 +30,8 @@ def marked_lines(text: str) -> list[Line] | None:
         part = part_named(marker) if marker else None
         lines.append(Line(number, marker, part, match[2] if match and part else line.strip()))
     counts = Counter(line.part for line in lines if line.part or line.text)
-    asked, answered = counts[QUESTION] + counts[CONTEXT], counts[ANSWER]
+    asked = counts[QUESTION] + counts[CONTEXT]
+    answered = counts[ANSWER]
     return lines if asked and answered and asked + answered >= LEAST_MARKED * counts.total() else None
 
 
@@ -47,7 +48,8 @@ def marked_records(lines: list[Line], report: Report) -> Iterator[Record]:
         follows_answer = line.part in (QUESTION, CONTEXT) and ANSWER in parts
         if follows_answer or (line.part == QUESTION and QUESTION in parts):
             yield _record(group, report)
-            group, parts = [], set()
+            group = []
+            parts = set()
         group.append(line)
         parts.add(line.part)
     yield _record(group, report)

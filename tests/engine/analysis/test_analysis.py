@@ -10,7 +10,7 @@ from llmlab.engine.analysis import variants
 from llmlab.engine.analysis.attention import MEASURES, looks_at
 from llmlab.engine.analysis.closeups import attention_rows, context_at, direct_at, intact_at, prompt_step
 from llmlab.engine.analysis.heads import ablation_effects
-from llmlab.engine.analysis.inside import direct_effects, look_inside
+from llmlab.engine.analysis.residual import direct_effects, residual_at
 from llmlab.engine.analysis.scoring import divergence, scoring
 from llmlab.engine.analysis.targets import Target, single_token
 from llmlab.engine.models.focus import Focus
@@ -48,8 +48,8 @@ def test_a_direct_effect_is_what_the_head_writes_read_at_the_real_scale():
     """In a parallel last layer nothing reads a head's output but the final norm, so it can be checked."""
     model = load(CHECKPOINTS / "neox")
     context = context_at(run := first_step(model), len(run.prompt_ids))
-    intact = finish(look_inside(model, context))
-    ablated = finish(look_inside(model, context_at(first_step(model, off="1.1"), len(run.prompt_ids))))
+    intact = finish(residual_at(model, context))
+    ablated = finish(residual_at(model, context_at(first_step(model, off="1.1"), len(run.prompt_ids))))
     written = intact.streams[-1] - ablated.streams[-1]
     read = (
         (written - written.mean())

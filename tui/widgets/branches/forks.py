@@ -62,7 +62,8 @@ class Forks(Pane):
         stretches = self._stretches(room)
         least = [self._least_width(stretch) for stretch in stretches]
         chosen = next(at for at, stretch in enumerate(stretches) if self.branches.node in stretch)
-        first, end = 0, len(stretches)
+        first = 0
+        end = len(stretches)
         while sum(least[first : chosen + 2]) > room and first < chosen:
             first += 1
         while sum(least[first:end]) > room and end > chosen + 1:

@@ -30,7 +30,8 @@ def node_sentence(branches: Branches) -> str:
         return ""
     if branches.session.experiment.sampler.temperature == 0:
         return "Temperature 0 is greedy, so there is one answer. T adds heat."
-    name, share = quoted(branches.session.model.label(node.ids[-1])), tree.odds(node)
+    name = quoted(branches.session.model.label(node.ids[-1]))
+    share = tree.odds(node)
     return f"{name} has {percent(share)} here, so {percent(node.p)} of all answers begin this way."
 
 
@@ -52,10 +53,12 @@ class TreePane(Pane):
         branches, tree = self.branches, self.branches.tree
         if not (tree and branches.lines):
             return Picture("Branches", wrap(self._why_empty, width, "bad" if branches.error else "dim"))
-        shown, bar_width = window(len(branches.lines), height - 1, branches.line), 6 if width < 90 else 24
+        shown = window(len(branches.lines), height - 1, branches.line)
+        bar_width = 6 if width < 90 else 24
         chance = "holds it".rjust(CHANCE_WIDTH) if tree.chances else ""
         heading = [Span(f"{'fork':>6} {'':{bar_width}}{'whole':>{WHOLE_WIDTH}}{chance}  ", "dim")]
-        room, prompt = width - width_of(heading), branches.session.experiment.prompt[-width:]
+        room = width - width_of(heading)
+        prompt = branches.session.experiment.prompt[-width:]
         rows = [[*heading, Span(prompt if len(prompt) <= room else f"…{prompt[1 - room :]}", "dim")]]
         for line in shown:
             row = [*self._figures(tree, branches.lines[line], bar_width), *self._text(tree, line, room)]
@@ -81,7 +84,8 @@ class TreePane(Pane):
     def _text(self, tree: Tree, line: int, room: int) -> Row:
         """What it shares with a likelier branch is faint, and is the first to go where the line is too long."""
         branches = self.branches
-        branch, chosen = branches.lines[line], branches.node if line == branches.line else None
+        branch = branches.lines[line]
+        chosen = branches.node if line == branches.line else None
         pieces: Row = []
         for step, node in enumerate(branch.path):
             is_own = step >= branch.fork or line == 0
@@ -93,7 +97,8 @@ class TreePane(Pane):
         if branch.path[-1].stop != "end":
             pieces.append(Span(" …", "faint"))
         kept = len(chosen.ids) if chosen else branch.fork + 1
-        widths, first = [span.width for span in pieces], 0
+        widths = [span.width for span in pieces]
+        first = 0
         while sum(widths[first:kept]) > room * 0.6 and sum(widths[first:]) >= room and first < kept - 1:
             first += 1
         return [Span("…", "faint"), *pieces[first:]] if first else pieces
@@ -109,7 +114,8 @@ class TreePane(Pane):
         lines = more(shown, len(branches.lines))[:1]
         sampler = str(branches.session.experiment.sampler)
         brief = sampler.replace("temperature", "temp.")
-        floor, depth = f"floor {100 * limits.floor:.3g}%", f"depth {limits.depth}"
+        floor = f"floor {100 * limits.floor:.3g}%"
+        depth = f"depth {limits.depth}"
         wordings = (sampler, nodes, floor, depth), (brief, floor, depth), (brief, floor), (brief.split(",")[0], floor)
         return tuple(" · ".join((*lines, *wording)) for wording in wordings)
 
@@ -117,7 +123,8 @@ class TreePane(Pane):
         branches, tree = self.branches, self.branches.tree
         if not (tree and branches.lines):
             return self._why_empty
-        depth, floor = counted(branches.limits.depth, branches.session.model.unit), 100 * branches.limits.floor
+        depth = counted(branches.limits.depth, branches.session.model.unit)
+        floor = 100 * branches.limits.floor
         return (
             f"These are all the answers, up to {depth}, that the sampler would give at least {floor:.3g}% of the time. "
             "Grey text is shared with a likelier branch. The first figure is the probability of coming as far as the "

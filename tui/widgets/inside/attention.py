@@ -39,7 +39,8 @@ class HeadPane(InsidePane):
 
     @property
     def divisor(self) -> str:
-        size, divisor = len(self.working.query), 1 / self.working.scale
+        size = len(self.working.query)
+        divisor = 1 / self.working.scale
         return f"√{size}" if np.isclose(divisor**2, size) else f"{divisor:.3g}"
 
     def action_down(self, by: int) -> None:
@@ -61,7 +62,8 @@ class Weights(HeadPane):
 
     def _widths(self, width: int) -> tuple[int, int]:
         """Of a row's name, and of its vector."""
-        size, names = len(self.working.query), 8 if self.path.model.writes_characters else 13
+        size = len(self.working.query)
+        names = 8 if self.path.model.writes_characters else 13
         room = width - names - FIGURES_WIDTH
         if size * NUMBER_WIDTH <= room - 8:
             return names, size * NUMBER_WIDTH
@@ -71,7 +73,8 @@ class Weights(HeadPane):
         working, chosen = self.working, self.inside.chosen_key
         names, size = self._widths(width)
         what, vectors = ("value", working.values) if self.inside.shows_values else ("key", working.keys)
-        shown, scale = window(len(vectors), height - OTHER_ROWS, chosen), float(np.abs(vectors).max())
+        shown = window(len(vectors), height - OTHER_ROWS, chosen)
+        scale = float(np.abs(vectors).max())
         heading = f"{'':{names}}{what:{size}}{'q·k':>7}{'÷' + self.divisor:>7}{'weight':>7}"
         rows = [self._vector("query", working.query, names, size), [Span(heading, "dim")]]
         for at in shown:
@@ -104,7 +107,9 @@ class Weights(HeadPane):
         )
 
     def sentences(self) -> str:
-        at, working, config = self.inside.chosen_key, self.working, self.path.model.net.config
+        at = self.inside.chosen_key
+        working = self.working
+        config = self.path.model.net.config
         kind = config.kind(working.head.layer)
         notes = ["Both are first turned by their positions."] if kind.rotary else []
         if kind.window:

@@ -29,7 +29,9 @@ class Embedding(InsidePane):
         return vectors
 
     def picture_of(self, width: int, height: int) -> Picture:
-        path, position, vectors = self.path, len(self.path.context.tokens) - 1, self._vectors()
+        path = self.path
+        position = len(self.path.context.tokens) - 1
+        vectors = self._vectors()
         across = (width - LABEL_WIDTH) // NUMBER_WIDTH // 4 * 4 or 1
         lines = max(min((height - 2) // len(vectors), MOST_LINES, math.ceil(len(path.embedding) / across)), 1)
         count = min(across * lines, len(path.embedding))

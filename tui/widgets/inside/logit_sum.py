@@ -62,7 +62,8 @@ class Sum(PartsPane):
         return Picture(title, rows, more(shown, len(lines)), self.finding, stale=self.inside.is_stale)
 
     def _likeliest(self, width: int, count: int) -> list[Row]:
-        rows, logits = [], self.path.logits
+        rows = []
+        logits = self.path.logits
         probabilities = softmax(logits)
         for token in ranked(logits, count).tolist():
             p = float(probabilities[token])

@@ -59,7 +59,8 @@ class Neurons(InsidePane):
             self.inside.neuron = next((at for at, each in enumerate(self._listed) if each.number == chosen.number), 0)
 
     def picture_of(self, width: int, height: int) -> Picture:
-        listed, bar_width = self._listed, 0 if width < 70 else 24
+        listed = self._listed
+        bar_width = 0 if width < 70 else 24
         shown = window(len(listed), height - 2, self.inside.neuron)
         rows = [[Span(f"  neuron  active {'':{bar_width}}{clip('on ' + self.target_name, 8):>8}  pushes most", "dim")]]
         for at in shown:

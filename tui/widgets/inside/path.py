@@ -81,7 +81,9 @@ class PathStages(PartsPane):
         return self.path.parts[-1] if stage.kind == "logits" else self.path.part(stage.name)
 
     def picture_of(self, width: int, height: int) -> Picture:
-        stages, chosen, is_wide = self._stages, self.inside.stage, width >= WIDE
+        stages = self._stages
+        chosen = self.inside.stage
+        is_wide = width >= WIDE
         shown = window(len(stages), height - 1, stages.index(chosen))
         heading = f"  {'':{NAME_WIDTH}} push on {self.target_name}".ljust(FIGURES_WIDTH - SAYS_WIDTH)
         heading += f"{'then says':{SAYS_WIDTH}}the stream after it"
@@ -101,7 +103,8 @@ class PathStages(PartsPane):
         elif stage == self.inside.stage:
             mark, ink = "▸", "mark bold"
         else:
-            mark, ink = BRACKETS.get(stage.kind, " "), ""
+            mark = BRACKETS.get(stage.kind, " ")
+            ink = ""
         return [Span(f"{mark} ", ink or "line"), Span(left(part_title(stage.name), NAME_WIDTH), ink)]
 
     def _figures_of(self, stage: Stage, width: int) -> Row:

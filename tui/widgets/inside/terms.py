@@ -36,8 +36,11 @@ class Terms(HeadPane):
         return math.ceil(self.path.model.net.config.head_size / columns) + AROUND_TERMS
 
     def picture_of(self, width: int, height: int) -> Picture:
-        working, at, terms = self.working, self.inside.chosen_key, self._terms
-        steps, room = self._steps(), max(height - AROUND_TERMS, 1)
+        working = self.working
+        at = self.inside.chosen_key
+        terms = self._terms
+        steps = self._steps()
+        room = max(height - AROUND_TERMS, 1)
         count = clamp(math.ceil(len(terms) / room), 1, max(width // TERM_WIDTH, 1))
         channels = np.arange(len(terms))
         if len(terms) > room * count:
@@ -56,7 +59,9 @@ class Terms(HeadPane):
         return Picture(title, [*rows, [], *steps], readout=readout, stale=self.inside.is_stale)
 
     def _term(self, channel: int, width: int) -> Row:
-        query, key, terms = self.working.query, self.working.keys[self.inside.chosen_key], self._terms
+        query = self.working.query
+        key = self.working.keys[self.inside.chosen_key]
+        terms = self._terms
         row = [Span(f"{channel:3}", "faint"), *numbers(query[[channel]]), Span(" ", "dim"), *numbers(key[[channel]])]
         row += [Span(f"{terms[channel]:6.2f} ", "bold")]
         if width > TERM_WIDTH + TERM_BAR // 2:

@@ -38,7 +38,8 @@ class Bars(LabPane):
 
     def _ranks(self, step: Step, height: int) -> list[int]:
         """Those on show. The token that was taken and the pinned ones get the last lines, if they lie further down."""
-        room, possible = max(height - OTHER_ROWS, 1), step.rest([])[0]
+        room = max(height - OTHER_ROWS, 1)
+        possible = step.rest([])[0]
         first = 0 if self.view.choices.candidate is None else self._scrolled
         others_leader = [int(self.view.intact.logits.argmax())] if self.view.intact and self.view.other else []
         kept = [rank_of(step.logits, token) - 1 for token in (*self._pinned, step.id, *others_leader)]
@@ -63,7 +64,8 @@ class Bars(LabPane):
         if not (step := self.view.step):
             return
         choices = self.view.choices
-        ranks, chosen = self._ranks(step, self.size.height), self._chosen_rank(step)
+        ranks = self._ranks(step, self.size.height)
+        chosen = self._chosen_rank(step)
         if choices.candidate is None:
             self._scrolled = 0
         line = ranks.index(chosen) + by if chosen in ranks else 0
@@ -73,7 +75,8 @@ class Bars(LabPane):
         elif gap is not None and by > 0:  # past those that are set apart come the leaders that were not on show
             self._scrolled = choices.candidate = gap + 1
         elif (rank := clamp(chosen + by, 0, step.rest([])[0] - 1)) != chosen:
-            self._scrolled, choices.candidate = max(self._scrolled + by, 0), rank
+            self._scrolled = max(self._scrolled + by, 0)
+            choices.candidate = rank
 
     def _click(self, rank: int) -> None:
         if rank == self.view.choices.candidate:
@@ -89,7 +92,8 @@ class Bars(LabPane):
         if view.step is None or view.choices.candidate is None:
             self.app.say("Choose another candidate with ↑ ↓, and enter forces it.")
             return
-        token, view.choices.candidate = self._chosen(view.step).id, None
+        token = self._chosen(view.step).id
+        view.choices.candidate = None
         session.adopt(session.experiment.forcing(view.position - view.start, token))
 
     action_space = action_enter
@@ -118,10 +122,13 @@ class Bars(LabPane):
         return headings
 
     def paint(self, width: int, height: int) -> Picture:
-        view, title = self.view, f"Next {self.view.model.unit}"
+        view = self.view
+        title = f"Next {self.view.model.unit}"
         if not (step := view.step):
             return Picture(title, wrap(NOT_YET, width, "dim"))
-        ranks, chosen, headings = self._ranks(step, height), self._chosen_rank(step), self._headings(step, width)
+        ranks = self._ranks(step, height)
+        chosen = self._chosen_rank(step)
+        headings = self._headings(step, width)
         order = ranked(step.logits, ranks[-1] + 1)
         candidates = [step.candidate(int(order[rank])) for rank in ranks]
         names = self._name_width(width) + 2
@@ -139,7 +146,8 @@ class Bars(LabPane):
         return Picture(title, rows, status, self._readout(step), legend if width > 70 else "", view.step_is_stale)
 
     def _line(self, step: Step, candidate: Candidate, headings: list[str], names: int, room: int) -> Row:
-        is_taken, penalised = candidate.id == step.id, step.trace.penalised[candidate.id]
+        is_taken = candidate.id == step.id
+        penalised = step.trace.penalised[candidate.id]
         intact = float(self.view.intact.probabilities[candidate.id]) if self.view.intact else None
         is_cut = candidate.cut_by not in (None, "model")
         figures = {
@@ -149,7 +157,8 @@ class Bars(LabPane):
             "model": (percent(candidate.p_model), "soft"),
             "final": ("-", "faint") if is_cut else (percent(candidate.p_final), "bold" if is_taken else ""),
         }
-        ink, pin = "bold mark" if is_taken else "", Span(self._pinned.get(candidate.id, " "), "good")
+        ink = "bold mark" if is_taken else ""
+        pin = Span(self._pinned.get(candidate.id, " "), "good")
         row = [Span("▸" if is_taken else " ", ink), pin, Span(left(token_text(candidate.text), names - 2), ink)]
         row += [Span(figures[heading][0].rjust(FIGURE_WIDTH), figures[heading][1]) for heading in headings]
         ghost = candidate.p_model if intact is None else intact
@@ -159,13 +168,17 @@ class Bars(LabPane):
                 lost += " "
             why = _why_cut(step, candidate, room - len(lost))
             if len(lost + why) > room:  # the reason matters more than the bar
-                lost, why = "", _why_cut(step, candidate, room)
+                lost = ""
+                why = _why_cut(step, candidate, room)
             return [*row, Span(f" {lost}{why}", "faint")]
         return [*row, Span(" "), *bar_over(candidate.p_final, ghost, room, "mark" if is_taken else "accent")]
 
     def _readout(self, step: Step) -> Label:
-        view, chosen = self.view, self._chosen(step)
-        name, model, final = quoted(chosen.text), percent(chosen.p_model), percent(chosen.p_final)
+        view = self.view
+        chosen = self._chosen(step)
+        name = quoted(chosen.text)
+        model = percent(chosen.p_model)
+        final = percent(chosen.p_final)
         if view.choices.candidate is not None and chosen.id not in (step.id, *self._pinned) and not view.in_prompt:
             return f"Enter forces {name}; the text goes on from it.", f"Enter forces {name}."
         if view.pin:
@@ -194,7 +207,8 @@ class Bars(LabPane):
         view = self.view
         if not (step := view.step):
             return NOT_YET
-        own, unit = step.candidate(step.id), view.model.unit
+        own = step.candidate(step.id)
+        unit = view.model.unit
         scores = (
             f"The model gives every possible next {unit} a score, its logit. {self.token_name} got {own.logit:.2f}, "
             f"which softmax turns into {percent(own.p_model)} (model). The sampler's knobs make that "
@@ -234,6 +248,7 @@ def _rest_line(step: Step, listed: list[Candidate], headings: list[str], width: 
     if not count:
         return []
     texts = [percent(p_model), *([percent(p_final) if p_final else "-"] if "final" in headings else [])]
-    figures, label = "".join(text.rjust(FIGURE_WIDTH) for text in texts), f"  {count:,} more"
+    figures = "".join(text.rjust(FIGURE_WIDTH) for text in texts)
+    label = f"  {count:,} more"
     label = left(label if len(label + figures) <= width else "  rest", width - len(figures))
     return [Span(f"{label}{figures} ", "dim"), *bar_over(p_final, p_model, room, "dim")]

@@ -46,13 +46,15 @@ class Changes(LabPane):
         for at in places[shown.start : shown.stop]:
             row = self._line(at, places[0], names, width - names - FIGURES_WIDTH - 1)
             rows.append(choice(row, width, at == view.position, partial(self.lab.go_to, at)))
-        mean, same = f"mean KL {view.diff.mean_kl:.3g}", f"{view.diff.same_top:.0%}"
+        mean = f"mean KL {view.diff.mean_kl:.3g}"
+        same = f"{view.diff.same_top:.0%}"
         return Picture("Largest changes", rows, readout=(f"{mean} · same leader at {same}", f"{mean} · {same} same"))
 
     def _line(self, position: int, largest: int, names: int, room: int) -> Row:
         diff = self.view.diff
         assert diff
-        kl, most = float(diff.kl[position - 1]), float(diff.kl[largest - 1])
+        kl = float(diff.kl[position - 1])
+        most = float(diff.kl[largest - 1])
         first, other = (percent(math.exp(each[position - 1])) for each in (diff.log_p, diff.log_p_other))
         row = [Span(left(f"{position:<3} {token_text(diff.tokens[position])}", names)), Span(f"{first:>7}", "soft")]
         row += [Span(f"{other:>7}", "good"), Span(f"{kl:7.3f} ")]

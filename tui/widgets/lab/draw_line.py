@@ -19,7 +19,8 @@ def draw_line(step: Step, was_given: bool, width: int) -> Row:
         return [Span("forced", "mark bold"), Span(f": the draw gave {drawn}. x releases.", "dim")]
     if "greedy" in step.trace.stages:
         return [Span("Greedy: the leader wins, no draw.", "dim")]
-    room, survivors = width - MARGINS, step.trace.survivors(MOST_SURVIVORS)
+    room = width - MARGINS
+    survivors = step.trace.survivors(MOST_SURVIVORS)
     arrow = min(int(step.u * room), room - 1)
     line: Row = []
     for (token, _), cells in zip(survivors, divide([p for _, p in survivors], room), strict=True):

@@ -44,20 +44,23 @@ class EachHead(LabPane):
         if not (answers := self._answers):
             return Picture(TITLE, [[Span("working…", "dim")]])
         tall = max(height // len(answers), 1)
-        shown, rows = window(len(answers), height // tall, self._line), []
+        shown = window(len(answers), height // tall, self._line)
+        rows = []
         for at in shown:
             block = self._block(*answers[at], at == self._line, width, tall)
             rows += [
                 choice(row, width, at == self._line and bool(row), partial(setattr, self, "_line", at))
                 for row in exactly(block, tall)
             ]
-        count, total = len(answers) - 1, len(self.view.model.heads)
+        count = len(answers) - 1
+        total = len(self.view.model.heads)
         status = more(shown, len(answers)) or (f"the {count} of {total} that have a strip" if count < total else "")
         legend = [Span("the same", "dim"), Span(" "), Span("changed", "mark")]
         return Picture(TITLE, rows, status, self._finding, legend)
 
     def _block(self, head: Head | None, answer: Answer, is_chosen: bool, width: int, height: int) -> list[Row]:
-        text, intact = answer.text.strip(), self._answers[0][1].text.strip()
+        text = answer.text.strip()
+        intact = self._answers[0][1].text.strip()
         same = len(commonprefix([text, intact]))
         spans = [Span(text[:same], "dim" if head else ""), Span(text[same:], "mark")]
         lines = wrap(spans, width - LABEL_WIDTH - NOTE_WIDTH)[:height]
@@ -87,5 +90,6 @@ class EachHead(LabPane):
             {"off": head and str(head), "text": answer.text, "looped": bool(find_loop(answer.ids))}
             for head, answer in self._answers
         ]
-        base, heads = self._answers[0][1].experiment, ",".join(str(head) for head, _ in self._answers[1:])
+        base = self._answers[0][1].experiment
+        heads = ",".join(str(head) for head, _ in self._answers[1:])
         return Report.on(base, TITLE, self._finding, rows, command_for(base, "compare").adding("--each-off", heads))

@@ -112,7 +112,8 @@ class Edits(LabPane):
             self.action_enter()
 
     def _block(self, edit: Edit, width: int) -> list[Row]:
-        is_on, switch = edit in self.lab.edits.in_force, partial(self.lab.edits.switch, edit)
+        is_on = edit in self.lab.edits.in_force
+        switch = partial(self.lab.edits.switch, edit)
         ink = "" if is_on else "faint"
         row = [Span("● ", "good", switch) if is_on else Span("○ ", "faint", switch)]
         row.append(Span(edit_phrase(edit, self.view.model.layers), ink))

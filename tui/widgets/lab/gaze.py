@@ -40,17 +40,21 @@ class Gaze(HeadRows):
         return math.ceil(10 * max((target[1] for target in targets if target), default=1) - 1e-6) / 10 or 0.1
 
     def paint(self, width: int, height: int) -> Picture:
-        view, heads = self.view, self.heads_in(height - 1)
+        view = self.view
+        heads = self.heads_in(height - 1)
         if not heads or not view.run.steps:
             return Picture(TITLE, wrap(NOT_YET, width, "dim"))
-        room, full = width - self.label_width - TOP_WIDTH, self._full_height(heads)
-        columns, marks = self._columns_in_view(room), {view.position: "cursor"}
+        room = width - self.label_width - TOP_WIDTH
+        full = self._full_height(heads)
+        columns = self._columns_in_view(room)
+        marks = {view.position: "cursor"}
         if target := view.looks_at(view.choices.head, view.position):
             marks[target[0]] = "target"
         names = fit(self.column_names(columns, marks), room)
         rows = [[Span(" " * self.label_width), *names, Span("most".rjust(TOP_WIDTH), "dim")]]
         for head in heads:
-            row, target = view.weights(head, view.position), view.looks_at(head, view.position)
+            row = view.weights(head, view.position)
+            target = view.looks_at(head, view.position)
             fractions = [
                 None if row is None or each.position >= len(row) else float(row[each.position]) / full
                 for each in columns

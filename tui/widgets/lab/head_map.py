@@ -27,7 +27,8 @@ class HeadMap(HeadsPane):
 
     def _move(self, layers: int, numbers: int) -> None:
         head, last = self.view.choices.head, self.view.model.heads[-1]
-        layer, number = clamp(head.layer + layers, 0, last.layer), clamp(head.number + numbers, 0, last.number)
+        layer = clamp(head.layer + layers, 0, last.layer)
+        number = clamp(head.number + numbers, 0, last.number)
         self.lab.choose_head(Head(layer, number))
 
     def action_across(self, by: int) -> None:
@@ -57,7 +58,9 @@ class HeadMap(HeadsPane):
         return self.view.model.heads_per_layer + (2 if self._has_room_for_list(width) else 4)
 
     def paint(self, width: int, height: int) -> Picture:
-        view, chosen, size = self.view, self.view.choices.head, self._cell_width(width)
+        view = self.view
+        chosen = self.view.choices.head
+        size = self._cell_width(width)
         is_list_beside = self._has_room_for_list(width)
         layers = window(view.model.layers, (width - AXIS_WIDTH) // size, chosen.layer)
         numbers = window(view.model.heads_per_layer, height - 2, chosen.number)
@@ -80,7 +83,8 @@ class HeadMap(HeadsPane):
         return Picture(f"Heads · {view.choices.map}", rows, self._status(), readout)
 
     def _cell(self, head: Head, width: int, scale: float) -> Span:
-        value, click = self._value(head), partial(self._click, head)
+        value = self._value(head)
+        click = partial(self._click, head)
         is_off = head in self.view.off
         if head == self.view.choices.head:
             return Span(("✗" if is_off else "●").center(width), "cursor" if self.is_chosen else "mark band", click)

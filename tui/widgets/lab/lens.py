@@ -1,6 +1,6 @@
 """The logit lens: what the model would say if it stopped after each layer."""
 
-from ....engine.analysis.inside import LensRow
+from ....engine.analysis.residual import LensRow
 from ...bindings import pane_bindings
 from ...drawing.inks import heat, sign_ink
 from ...drawing.marks import spaced_bar
@@ -46,12 +46,14 @@ class Lens(LabPane):
         layers = self.view.lens
         if not layers:
             return Picture("Logit lens", wrap("working…" if self.view.run.steps else NOT_YET, width, "dim"))
-        shown, each = range(len(layers)), (height + 1) // len(layers) - 1
+        shown = range(len(layers))
+        each = (height + 1) // len(layers) - 1
         if each >= 2:
             rows = [row for layer in layers for row in [*self._block(layer, width, each), []]]
         else:
             first = max(len(layers) - (height - 1) - self._scrolled, 0)
-            shown, bar_width = range(first, min(first + height - 1, len(layers))), 4 if width < 40 else 8
+            shown = range(first, min(first + height - 1, len(layers)))
+            bar_width = 4 if width < 40 else 8
             lead = "  lead " if self._has_versus else ""
             rows = [[Span(f"layer {left(f'p({self._token_name})', bar_width + 7)} {lead}likeliest", "dim")]]
             rows += [self._line(layers[index], width, bar_width) for index in shown]
@@ -73,7 +75,8 @@ class Lens(LabPane):
 
     def _block(self, layer: LensRow, width: int, count: int) -> list[Row]:
         """With few layers, each has room for bars of its own."""
-        size, rows = 2 if self.view.model.writes_characters else 10, []
+        size = 2 if self.view.model.writes_characters else 10
+        rows = []
         listed = list(layer.top[:count])
         if self.view.pin and self._token not in dict(listed):
             listed[-1] = self._token, layer.p_token

@@ -63,7 +63,8 @@ class Matrix(HeadRows):
 
     def _row(self, query: int, keys: list[Column], label: int, width: int) -> Row:
         view, head = self.view, self.view.choices.head
-        weights, target = view.weights(head, query + 1), view.looks_at(head, query + 1)
+        weights = view.weights(head, query + 1)
+        target = view.looks_at(head, query + 1)
         seen = [] if weights is None else [key for key in keys if key.position <= query]
         cells = [cell(float(weights[key.position]), key.width) for key in seen if weights is not None]
         is_chosen = query == self._query

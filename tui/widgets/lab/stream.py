@@ -54,7 +54,8 @@ class Stream(LabPane):
 
     def paint(self, width: int, height: int) -> Picture:
         view = self.view
-        lines, pieces = self._text_lines(width), self._text.pieces(view.run)
+        lines = self._text_lines(width)
+        pieces = self._text.pieces(view.run)
         # A token that holds only a part of a character has no cell, so the cursor sits on the whole character.
         cursor = next((at for at in range(view.position, len(pieces)) if pieces[at]), -1) if view.run.steps else -1
         follow = len(pieces) - 1 if cursor < 0 or (view.writing and view.choices.cursor == 0) else cursor
@@ -65,7 +66,8 @@ class Stream(LabPane):
         lines_above = 1 if room > 2 and own > 0 else 0  # in the answer, the cursor's line stands near the top
         middle = own if view.in_prompt else own + (room - 1) // 2 - lines_above
         shown = window(len(lines), room, middle)
-        marks, starts = self._marks(cursor), turn_starts(view.run, pieces)
+        marks = self._marks(cursor)
+        starts = turn_starts(view.run, pieces)
         self._markup = markup_of(view.run)
         rows = [
             self._margin(lines[index], index == shown.start, starts)
@@ -125,7 +127,8 @@ class Stream(LabPane):
         if position >= view.start:
             p, bits = view.run.steps[position - view.start].odds
         elif view.scores and position:
-            p, bits = math.exp(view.scores.log_p[position - 1]), float(view.scores.bits[position - 1])
+            p = math.exp(view.scores.log_p[position - 1])
+            bits = float(view.scores.bits[position - 1])
         else:
             return ""
         if self._colouring == "probability":
@@ -174,7 +177,9 @@ class Stream(LabPane):
         return _earlier_answer(run, view.before, width), True
 
     def _status(self) -> Row:
-        view, run, experiment = self.view, self.view.run, self.view.run.experiment
+        view = self.view
+        run = self.view.run
+        experiment = self.view.run.experiment
         words = [f"seed {experiment.seed}"]
         if experiment.chat:
             words.append("chat")
@@ -200,7 +205,8 @@ class Stream(LabPane):
         where = f"Prompt {view.model.unit} {view.position}" if view.in_prompt else f"Step {view.position - view.start}"
         brief = f"{where}: {self.token_name} had {percent(view.step.odds.p_model)}"
         if view.diff and view.position < len(view.diff.ids):
-            other, nats = percent(view.diff.p_other[view.position - 1]), view.diff.kl[view.position - 1]
+            other = percent(view.diff.p_other[view.position - 1])
+            nats = view.diff.kl[view.position - 1]
             return f"{brief}, and {other} from the other; KL {nats:.2f}.", f"{brief}, other {other}."
         if view.scores and view.in_prompt:
             brief += f", rank {view.scores.rank[view.position - 1]:,}"
@@ -253,7 +259,8 @@ def _why_same(run: Run, before: Run) -> str:
 
 def _earlier_answer(run: Run, before: Run, width: int) -> Row:
     shared = len(commonprefix([before.text, run.text]))
-    same, rest = before.text[:shared].lstrip(), before.text[shared:].rstrip("\n")
+    same = before.text[:shared].lstrip()
+    rest = before.text[shared:].rstrip("\n")
     if len(same) >= width // 3:
         same = f"…{same[-width // 3 :]}"
     rest = rest if same else rest.lstrip()

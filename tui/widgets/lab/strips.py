@@ -53,8 +53,10 @@ class Strips(HeadRows):
 
     def _columns_in_view(self, width: int) -> list[Column]:
         """From the answer's start if the cursor allows, and otherwise moving as little as possible."""
-        view, room = self.view, self._room(width)
-        total, position = len(view.tokens), view.position
+        view = self.view
+        room = self._room(width)
+        total = len(view.tokens)
+        position = view.position
         may_spread = view.model.writes_characters and room > 60
         least_width = clamp(room // max(len(view.run.steps), 1), 1, 3) if may_spread else 1
         leading = self.columns(range(min(position + 2, total - 1), 0, -1), room, least_width)
@@ -70,11 +72,13 @@ class Strips(HeadRows):
         return None if row is None else float(self._measure.of(row, self.view.focus))
 
     def paint(self, width: int, height: int) -> Picture:
-        view, heads = self.view, self.heads_in(height - 1)
+        view = self.view
+        heads = self.heads_in(height - 1)
         title = f"Attention · {self._measure.title.format(focus=view.focus.name)}"
         if not heads or not view.run.steps:
             return Picture(title, wrap(NOT_YET, width, "dim"))
-        columns, aside = self._columns_in_view(width), self._aside_width(width)
+        columns = self._columns_in_view(width)
+        aside = self._aside_width(width)
         rows = [self._heading(columns, width)]
         for head in heads:
             values = [(self._value(head, each.position), self._measure.ceiling(each.position)) for each in columns]
@@ -97,7 +101,8 @@ class Strips(HeadRows):
 
     def _aside(self, head: Head, width: int) -> Row:
         view = self.view
-        value, target = self._value(head, view.position), view.looks_at(head, view.position)
+        value = self._value(head, view.position)
+        target = view.looks_at(head, view.position)
         if value is None or target is None:
             return []
         aside = [Span(self._measure.form.format(value).rjust(VALUE_WIDTH), "bold")]
@@ -112,7 +117,8 @@ class Strips(HeadRows):
         value = self._value(view.choices.head, view.position)
         if value is None:
             return ("",)
-        figure, who = self._measure.form.format(value), self.head_name(view.choices.head)
+        figure = self._measure.form.format(value)
+        who = self.head_name(view.choices.head)
         did = self._measure.sentence.format(value=figure, focus=view.focus.name, unit=view.model.unit)
         verb = "Before" if view.in_prompt else "Choosing"
         return f"{verb} {self.token_name}, {who} {did}.", f"{who} {did}.", f"{who} at {self.token_name}: {figure}"

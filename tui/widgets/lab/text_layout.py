@@ -52,7 +52,8 @@ def turn_starts(run: Run, pieces: list[str]) -> dict[int, str]:
         spans.append(("assistant", range(len(run.prompt_ids), len(run.prompt_ids))))
     for role, positions in spans:
         closing = next((at + 1 for at in range(end, min(end + 2, positions.start)) if "\n" in pieces[at]), end + 1)
-        starts[min(closing, positions.start) if starts else 0], end = role, positions.stop
+        starts[min(closing, positions.start) if starts else 0] = role
+        end = positions.stop
     return starts
 
 

@@ -42,7 +42,8 @@ class Tokens(LabPane):
         return lines
 
     def paint(self, width: int, height: int) -> Picture:
-        view, lines = self.view, self._laid_out(width)
+        view = self.view
+        lines = self._laid_out(width)
         own = next((index for index, line in enumerate(lines) if line and line[-1].position >= view.position), 0)
         shown = window(len(lines), height // 2, own)
         rows: list[Row] = []

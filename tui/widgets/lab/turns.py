@@ -99,7 +99,8 @@ class Turns(LabPane):
         view, turns = self.view, self._turns
         if not turns:
             return Picture("Conversation", wrap(NO_TURNS, width, "dim"))
-        room, chosen = width - NAME_WIDTH - FIGURES_WIDTH - BAR_WIDTH, min(self._line, len(turns) - 1)
+        room = width - NAME_WIDTH - FIGURES_WIDTH - BAR_WIDTH
+        chosen = min(self._line, len(turns) - 1)
         rows = [
             choice(self._row(turn, room), width, self.is_chosen and line == chosen, partial(self._choose, line))
             for line, turn in enumerate(turns)
@@ -117,7 +118,8 @@ class Turns(LabPane):
         if turn is None:
             return [Span("+ ", "accent"), Span("add a system prompt", "soft")]
         hide = Hide(turn.name)
-        is_hidden, switch = hide in self.view.run.experiment.hide, partial(self.lab.edits.switch_plainly, hide)
+        is_hidden = hide in self.view.run.experiment.hide
+        switch = partial(self.lab.edits.switch_plainly, hide)
         row = [Span("○ ", "bad", switch) if is_hidden else Span("● ", "good", switch)]
         row.append(Span(turn.name.ljust(NAME_WIDTH - 2), ROLE_INKS[turn.role]))
         row.append(Span(left(visible(self._text(turn)[:room]), room), "faint struck" if is_hidden else ""))
@@ -126,7 +128,8 @@ class Turns(LabPane):
     def _figures(self, shares: Floats | None) -> Row:
         if shares is None:
             return []
-        own, mean = float(shares[self.view.choices.head]), float(shares.mean())
+        own = float(shares[self.view.choices.head])
+        mean = float(shares.mean())
         return [
             Span(f"{percent(own):>8}", "soft"),
             Span(f"{percent(mean):>10} ", "bold"),
@@ -140,7 +143,8 @@ class Turns(LabPane):
             return ""
         if Hide(turn.name) in self.view.run.experiment.hide:
             return f"No head can see {turn.name} now."
-        head, size = strongest_heads(shares, 1)[0], counted(len(turn.positions), "token")
+        head = strongest_heads(shares, 1)[0]
+        size = counted(len(turn.positions), "token")
         return f"{turn.name} has {size}. {head} looks at it most, with {shares[head]:.0%}."
 
     def explanation(self) -> str:
@@ -163,7 +167,8 @@ class Turns(LabPane):
         ]
         if not rows:
             return None
-        title, finding = f"Attention on each turn, at {self.token_name}", f"{self._answers()} {self._finding()}"
+        title = f"Attention on each turn, at {self.token_name}"
+        finding = f"{self._answers()} {self._finding()}"
         return Report.on(view.run.experiment, title, finding, rows, attention_command(view.run))
 
     def _answers(self) -> str:

@@ -20,7 +20,8 @@ class TemperatureCurve(BenchPane):
     def paint(self, width: int, height: int) -> Picture:
         if not (curves := self.bench.curves):
             return Picture(TITLE, [[Span("working…", "dim")]])
-        hottest, now = float(curves.temperatures[-1]), self.passage.sampler.temperature
+        hottest = float(curves.temperatures[-1])
+        now = self.passage.sampler.temperature
         # The leader lies lowest, so that its edge can be read against the axis.
         order = np.argsort(-self.passage.trace.logits[self.passage.ids], kind="stable").tolist()
         chart = Chart(width, height, hottest, 1, self.has_solid_colours)

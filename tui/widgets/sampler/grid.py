@@ -43,11 +43,13 @@ class Grid(BenchPane):
         self.cell = cell
 
     def paint(self, width: int, height: int) -> Picture:
-        experiments, answers = self.bench.experiments, self.bench.answers
+        experiments = self.bench.experiments
+        answers = self.bench.answers
         if self.bench.grid_error or not experiments:
             return Picture(TITLE, wrap(self.bench.grid_error or "", width, "bad"))
         label = 12 if width < 100 else 18
-        size, tall = (width - label) // SEEDS, clamp(height // len(experiments), 2, TALLEST_CELL)
+        size = (width - label) // SEEDS
+        tall = clamp(height // len(experiments), 2, TALLEST_CELL)
         lines = tall - 1 if tall > 2 else tall  # the last is a rule
         rows = [[Span(" " * label), *(Span(f" seed {each.seed}".ljust(size), "dim") for each in experiments[0])]]
         shown = window(len(experiments), (height - 1 + tall - lines) // tall, self.cell[0])
@@ -75,7 +77,8 @@ class Grid(BenchPane):
     @property
     def _finding(self) -> str:
         answers = [answer for (row, _), answer in self.bench.answers.items() if row == self.cell[0]]
-        different, loops = len({answer.ids for answer in answers}), sum(bool(find_loop(each.ids)) for each in answers)
+        different = len({answer.ids for answer in answers})
+        loops = sum(bool(find_loop(each.ids)) for each in answers)
         variety = f"{counted(different, 'text')} from {counted(len(answers), 'seed')}, {counted(loops, 'loop')}"
         return f"{self.bench.settings[self.cell[0]]}: {variety}."
 

@@ -35,7 +35,8 @@ class Stages(BenchPane):
         return len(self._stage_names(with_idle=self.screen.has_class("roomy"))) + 2
 
     def paint(self, width: int, height: int) -> Picture:
-        passage, size = self.passage, 7 if width < 70 else 10
+        passage = self.passage
+        size = 7 if width < 70 else 10
         all_fit = NAME_WIDTH + size * len(passage.ids) <= width  # then the bar gives way to them
         ids = passage.ids if all_fit else passage.ids[: (width - NAME_WIDTH - LEAST_BAR) // size]
         names = [Span(right(name, size), f"{series(at)} bold") for at, name in enumerate(passage.names[: len(ids)])]
@@ -51,7 +52,8 @@ class Stages(BenchPane):
     def _row(self, stage: str, ids: list[int], size: int, width: int) -> Row:
         if stage not in self.passage.stages:
             return [Span(left(stage, NAME_WIDTH), "faint"), Span("off".rjust(size), "faint")]
-        probabilities, logits = self.passage.stages[stage], self.passage.trace.stages[stage]
+        probabilities = self.passage.stages[stage]
+        logits = self.passage.trace.stages[stage]
         ink = "bold" if logits is self.passage.trace.final_logits else "soft"
         row = [Span(left(_title_of(stage), NAME_WIDTH))]
         for token in ids:
@@ -69,7 +71,8 @@ class Stages(BenchPane):
     @property
     def _finding(self) -> str:
         passage = self.passage
-        leader, name = passage.ids[passage.leader], passage.names[passage.leader]
+        leader = passage.ids[passage.leader]
+        name = passage.names[passage.leader]
         before, after = (percent(float(p[leader])) for p in (passage.trace.p_model, passage.trace.p_final))
         return f"Softmax gives {name} {before}, and after the last stage it has {after}."
 

@@ -30,7 +30,8 @@ class Tally(BenchPane):
         each = self._rows_per_token(height)
         rows: list[Row] = [[Span(" " * names + "drawn".rjust(FIGURE_WIDTH) + "chance".rjust(FIGURE_WIDTH), "dim")]]
         for at, token in enumerate(passage.ids):
-            count, chance = int(passage.counts[token]), float(passage.chances[token])
+            count = int(passage.counts[token])
+            chance = float(passage.chances[token])
             name = Span(left(passage.names[at], names), series(at))
             figures = [name, Span(f"{count:{FIGURE_WIDTH},}", "bold"), Span(percent(chance).rjust(FIGURE_WIDTH), "dim")]
             drawn = bar_over(count / passage.draws, chance, width - 7, series(at))

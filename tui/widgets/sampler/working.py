@@ -42,7 +42,8 @@ class Working(BenchPane):
         self._first = clamp(self._first + by, 0, len(self._with_headings()) + 1 - self.size.height)
 
     def paint(self, width: int, height: int) -> Picture:
-        names, entries = self.passage.names[: (width - LABEL_WIDTH - NOTE_WIDTH) // FIGURE_WIDTH], self._with_headings()
+        names = self.passage.names[: (width - LABEL_WIDTH - NOTE_WIDTH) // FIGURE_WIDTH]
+        entries = self._with_headings()
         shown = range(len(entries))[clamp(self._first, 0, len(entries) + 1 - height) :][: height - 1]
         heading = [Span(right(name, FIGURE_WIDTH), f"{series(at)} bold") for at, name in enumerate(names)]
         rows = [[Span(" " * LABEL_WIDTH), *heading]]

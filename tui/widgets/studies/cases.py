@@ -83,8 +83,10 @@ class Cases(Pane):
 
 
 def _lines(case: Case, is_chosen: bool, width: int, prompt_width: int, note_width: int) -> list[Row]:
-    question, answer = visible(case.experiment.prompt), visible(case.text.strip())
-    marker, room = Span("▸ " if is_chosen else "  ", "mark"), width - note_width - 2
+    question = visible(case.experiment.prompt)
+    answer = visible(case.text.strip())
+    marker = Span("▸ " if is_chosen else "  ", "mark")
+    room = width - note_width - 2
     note = Span(right(case.note, note_width), VERDICT_INKS.get(case.note.split(", ")[0], "soft"))
     if width >= ONE_LINE_WIDTH:
         return [[marker, Span(left(question, prompt_width), "dim"), Span(left(answer, room - prompt_width)), note]]

@@ -29,7 +29,8 @@ class Names(MarkedList):
 class StudyList(Pane):
     def __init__(self, studies: Studies) -> None:
         super().__init__("list")
-        self._studies, self._options = studies, Names(*NAMES, markup=False)
+        self._studies = studies
+        self._options = Names(*NAMES, markup=False)
         self._legend = Prose("legend", self._legend_rows)
         self._labels: list[Text] = []
         self._options.highlighted = NAMES.index(studies.name)

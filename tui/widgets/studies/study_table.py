@@ -78,7 +78,8 @@ class StudyTable(Pane):
         studies = self._studies
         if self.side >= len(studies.models):
             return Picture("")
-        question, name = STUDIES[studies.name].question, studies.models[self.side].name
+        question = STUDIES[studies.name].question
+        name = studies.models[self.side].name
         title, readout = (name, question) if studies.other else (question, f"Measured on {name}.")
         if not self._table:
             return Picture(title, readout="Working. Escape stops." if studies.lookups[self.side].is_working else "")

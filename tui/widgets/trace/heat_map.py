@@ -76,7 +76,8 @@ class MapPane(TracePane):
 
     def picture_of(self, shown: TraceMap, width: int, height: int) -> Picture:
         values = shown.spread if self.shows_spread and shown.spread is not None else shown.effect
-        chosen, labels = self.tracing.cell(self.map_name), self._label_width(shown, width)
+        chosen = self.tracing.cell(self.map_name)
+        labels = self._label_width(shown, width)
         size = max((width - labels) // len(values), 1)
         layers = window(len(values), (width - labels) // size, chosen[0])
         in_view, tall = self._in_view(shown, height - 1, chosen[1])
@@ -102,7 +103,8 @@ class MapPane(TracePane):
     def _cell(
         self, values: Floats, place: tuple[int, int], chosen: tuple[int, int], scale: float, size: int, is_middle: bool
     ) -> Span:
-        value, click = float(values[place]), partial(self.tracing.choose, self.map_name, place)
+        value = float(values[place])
+        click = partial(self.tracing.choose, self.map_name, place)
         has_figure = size >= FIGURE_WIDTH and abs(value) >= 0.005
         text = f"{100 * value:.0f}{'%' if size > FIGURE_WIDTH + 1 else ''}" if has_figure else ""
         text = text if len(text) <= size else ""

@@ -84,9 +84,11 @@ class PairPane(TracePane):
                 return range(first, last + 1)
 
     def picture_of(self, shown: TraceMap, width: int, height: int) -> Picture:
-        columns, room = self._columns(shown), width - LABEL_WIDTH - FIGURE_WIDTH
+        columns = self._columns(shown)
+        room = width - LABEL_WIDTH - FIGURE_WIDTH
         chosen = None if shown.is_by_head else self.tracing.cell()[1]
-        in_view, rows = self._in_view(columns, room - 2, chosen), []
+        in_view = self._in_view(columns, room - 2, chosen)
+        rows = []
         for side, ink in (("clean", "series0 bold"), ("corrupt", "series1 bold")):
             row: Row = [Span("…" if in_view.start else "", "dim")]
             for each in columns[in_view.start : in_view.stop]:

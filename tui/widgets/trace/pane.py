@@ -29,11 +29,13 @@ def receivers_name(question: TraceRequest) -> str:
 
 
 def cell_sentence(tracing: Tracing) -> str:
-    shown, question = tracing.shown(), tracing.maps[tracing.current].question
+    shown = tracing.shown()
+    question = tracing.maps[tracing.current].question
     if not shown or not question:
         return ""
     layer, column = cell = tracing.cell()
-    source, effect = "corrupt" if question.noising else "clean", float(shown.effect[cell])
+    source = "corrupt" if question.noising else "clean"
+    effect = float(shown.effect[cell])
     if shown.is_by_head:
         what = f"The {source} {PARTS[shown.site]} of L{layer}H{column}"
         what += f", reaching only {receivers_name(question)}," if question.to else ""
@@ -78,7 +80,8 @@ class TracePane(Pane):
     @property
     def of_set(self) -> str:
         """For a title."""
-        whole, member = self.tracing.maps[self.map_name].whole, self.tracing.member
+        whole = self.tracing.maps[self.map_name].whole
+        member = self.tracing.member
         if not whole or not whole.each:
             return ""
         count = len(whole.each)

@@ -28,7 +28,8 @@ class Prompts(TracePane):
             self.tracing.member = clamp(self.tracing.member + by, MEAN, len(whole.each) - 1)
 
     def picture_of(self, shown: TraceMap, width: int, height: int) -> Picture:
-        whole, (layer, column) = self.tracing.maps[self.map_name].whole, self.tracing.cell()
+        whole = self.tracing.maps[self.map_name].whole
+        layer, column = self.tracing.cell()
         assert whole
         from_end, room = column - shown.effect.shape[1], width - 24
 

@@ -36,7 +36,8 @@ class Strongest(TracePane):
             self.tracing.choose(self.map_name, cells[clamp(line, 0, len(cells) - 1)])
 
     def picture_of(self, shown: TraceMap, width: int, height: int) -> Picture:
-        cells, chosen = shown.strongest_cells(MOST_CELLS), self.tracing.cell()
+        cells = shown.strongest_cells(MOST_CELLS)
+        chosen = self.tracing.cell()
         in_view = window(len(cells), height, cells.index(chosen) if chosen in cells else 0)
         rows = [
             choice(

@@ -21,7 +21,8 @@ class Loss(TrainPane):
     def paint(self, width: int, height: int) -> Picture:
         if not (training := self.trainings.shown):
             return Picture("")
-        history, total = training.history, max(training.history.last_step(training.recipe), 1)
+        history = training.history
+        total = max(training.history.last_step(training.recipe), 1)
         top = math.ceil(max(history.exams[0].loss, history.baseline, 0.1))
         chart = Chart(width, height, total, top, self.has_solid_colours)
         chart.fill({0: _smoothed(history, chart.xs)})

@@ -13,7 +13,8 @@ class TrainPane(Pane):
         self.trainings = trainings
 
     def reporting(self, title: str, rows: Rows) -> Report:
-        training, model = self.trainings.shown, self.trainings.session.model
+        training = self.trainings.shown
+        model = self.trainings.session.model
         assert training
         finding = f"At step {training.latest.step:,}: {exam_result(training.latest, training.history)}."
         name = training.folder.name if self.trainings.live else model.name

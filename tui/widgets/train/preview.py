@@ -47,7 +47,8 @@ class Preview(TrainPane):
     def paint(self, width: int, height: int) -> Picture:
         if not (picked := self.trainings.picked):
             return Picture("")
-        rows, pairs = self._heading(picked, width), picked.reading.corpus.pairs
+        rows = self._heading(picked, width)
+        pairs = picked.reading.corpus.pairs
         shown = range(self._count(picked))[self._first :][: max(height - len(rows), 0)]
         if pairs:
             for index in shown:

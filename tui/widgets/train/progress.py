@@ -20,8 +20,11 @@ class Progress(TrainPane):
     def paint(self, width: int, height: int) -> Picture:
         if not (training := self.trainings.live):
             return Picture("")
-        history, exam, room = training.history, training.latest, width - LABEL_WIDTH - 5
-        step, total = len(history.losses), history.last_step(training.recipe)
+        history = training.history
+        exam = training.latest
+        room = width - LABEL_WIDTH - 5
+        step = len(history.losses)
+        total = history.last_step(training.recipe)
         rows = [[Span(f"step {step:,} of {total:,}".ljust(LABEL_WIDTH)), *progress(step / total, room)]]
         if exam.correct is not None:
             right = f"{exam.correct} of {history.questions} right".ljust(LABEL_WIDTH)

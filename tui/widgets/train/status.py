@@ -23,7 +23,8 @@ class TrainStatus(TrainPane):
 
     def _rows_for(self, width: int) -> list[Row]:
         trainings, training = self.trainings, self.trainings.shown
-        name, own = public_name(trainings.session.model.address.place), "f picks a file of your own to learn."
+        name = public_name(trainings.session.model.address.place)
+        own = "f picks a file of your own to learn."
         if training is None and trainings.why_no_history:
             return wrap(f"Its history cannot be shown. {trainings.why_no_history}", width, "bad")
         if training is None:

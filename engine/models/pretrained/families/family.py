@@ -9,7 +9,8 @@ from ..fields import Fields
 MAX_CONTEXT = 8192  # the cache of a longer text, and the wait for it, are past what a CPU makes pleasant
 MAX_LAYERS = 256
 QKV = ("query", "key", "value")
-ATTENTION, MLP = frozenset({*QKV, "out"}), frozenset({"gate", "up", "down"})
+ATTENTION = frozenset({*QKV, "out"})
+MLP = frozenset({"gate", "up", "down"})
 SLIDING, FULL = "sliding_attention", "full_attention"
 
 

@@ -35,9 +35,11 @@ def gemma3(given: Fields) -> Config:
     for name in REFUSED:
         if f.get(name):
             raise f.refusal(name, "that is not supported")
-    head_size, every = f.count("head_dim", 256, most=4096), f.count("sliding_window_pattern", 6)
+    head_size = f.count("head_dim", 256, most=4096)
+    every = f.count("sliding_window_pattern", 6)
     config = common_config(f, f.count("num_key_value_heads", 4), head_size, 131072)
-    full, local = LayerKind(_rotary(f, FULL, head_size)), LayerKind(_rotary(f, SLIDING, head_size), f.window(4096))
+    full = LayerKind(_rotary(f, FULL, head_size))
+    local = LayerKind(_rotary(f, SLIDING, head_size), f.window(4096))
     sliding = sliding_layers(f, [(layer + 1) % every != 0 for layer in range(config.layers)])
     return replace(
         config,

@@ -29,4 +29,5 @@ def qwen3(f: Fields) -> Config:
     return replace(config, head_norm=True, biases=config.biases & ATTENTION)
 
 
-QWEN2, QWEN3 = replace(LLAMA, config=qwen2), replace(LLAMA, config=qwen3)
+QWEN2 = replace(LLAMA, config=qwen2)
+QWEN3 = replace(LLAMA, config=qwen3)

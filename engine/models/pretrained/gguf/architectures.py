@@ -60,7 +60,8 @@ GEMMA_1B, GEMMA_4B, GEMMA_12B, GEMMA_27B = 26, 34, 48, 62  # layers. Some of the
 
 
 def _architecture(header: Header) -> str:
-    name, path = str(header.metadata.get("general.architecture", "")), header.paths[0]
+    name = str(header.metadata.get("general.architecture", ""))
+    path = header.paths[0]
     if header.metadata.get("general.type") == "adapter" or "adapter.type" in header.metadata:
         raise LabError(f"{path} is an adapter, which holds only changes to another model. Merge the two first.")
     if name == "clip" or header.metadata.get("general.type") == "mmproj":
@@ -120,7 +121,8 @@ def _gemma_fields(fields: dict[str, Any], own: dict[str, Any], head_size: int) -
 
 
 def config_fields(header: Header, architecture: str) -> dict[str, Any]:
-    prefix, tensors = f"{architecture}.", header.tensors
+    prefix = f"{architecture}."
+    tensors = header.tensors
     own = {key.removeprefix(prefix): value for key, value in header.metadata.items() if key.startswith(prefix)}
     for key in ("block_count", "embedding_length", "attention.head_count"):
         if type(own.get(key)) is not int or own[key] < 1:

@@ -38,7 +38,10 @@ class Header:
 
 class _Reader:
     def __init__(self, path: Path, file: mmap.mmap, reads_lists: bool) -> None:
-        self.path, self.file, self.position, self._reads_lists = path, file, len(MAGIC), reads_lists
+        self.path = path
+        self.file = file
+        self.position = len(MAGIC)
+        self._reads_lists = reads_lists
 
     def refuse(self, fault: str) -> NoReturn:
         raise LabError(f"{self.path} is damaged: {fault}.")
@@ -63,7 +66,10 @@ class _Reader:
 
     def texts(self, count: int) -> list[str]:
         """A vocabulary has up to a million, so this loop makes no calls of its own."""
-        file, position, length_at, texts = self.file, self.position, struct.Struct("<Q").unpack_from, []
+        file = self.file
+        position = self.position
+        length_at = struct.Struct("<Q").unpack_from
+        texts = []
         try:
             for _ in range(count):
                 start = position + 8
@@ -118,7 +124,8 @@ def _read_one(path: Path, with_vocabulary: bool) -> Header:
     if (version := reader.number("I")) not in (2, 3):
         fault = "is for big-endian machines" if version and version % 2**24 == 0 else f"has GGUF version {version}"
         raise LabError(f"{path} {fault}. Only little-endian files of versions 2 and 3 are read.")
-    tensor_count, entry_count = reader.count("tensors", MOST_ENTRIES), reader.count("metadata entries", MOST_ENTRIES)
+    tensor_count = reader.count("tensors", MOST_ENTRIES)
+    entry_count = reader.count("metadata entries", MOST_ENTRIES)
     metadata = {}
     for _ in range(entry_count):
         key = reader.text()

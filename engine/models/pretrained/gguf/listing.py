@@ -41,7 +41,8 @@ def _looked_at(name: str, source: str, place: str, find: Callable[[], Path]) -> 
     path, size, kind = None, None, None
     try:
         header = read_gguf(path := find(), with_vocabulary=False)
-        size, kind = sum(part.stat().st_size for part in header.paths), kind_of(header)
+        size = sum(part.stat().st_size for part in header.paths)
+        kind = kind_of(header)
         family, config, _ = interpret_header(header)
         Checkpoint(path, header.tensors, family, config)
         tokenizer_kind(header)

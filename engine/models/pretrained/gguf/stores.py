@@ -11,7 +11,8 @@ from ....files import read_json
 
 OLLAMA_SERVICE = Path("/usr/share/ollama/.ollama/models")
 HOST, NAMESPACE, TAG = "registry.ollama.ai", "library", "latest"
-MODEL_LAYER, ADAPTER_LAYER = "application/vnd.ollama.image.model", "application/vnd.ollama.image.adapter"
+MODEL_LAYER = "application/vnd.ollama.image.model"
+ADAPTER_LAYER = "application/vnd.ollama.image.adapter"
 
 
 def _files(folder: Path, pattern: str) -> list[Path]:

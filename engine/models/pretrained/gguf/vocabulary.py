@@ -12,8 +12,10 @@ from .header import Header
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED = range(1, 6)
 CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-LEAD, SPACES = r"[^\r\n\p{L}\p{N}]?", r"\s*[\r\n]+|\s+(?!\S)|\s+"
-UPPER, LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+LEAD = r"[^\r\n\p{L}\p{N}]?"
+SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 
 
 def _by_words(digits: int) -> str:
@@ -42,7 +44,8 @@ TURN_ENDS = (*SURE_TURN_ENDS, "<|im_end|>", "<|end|>")  # files often name only 
 
 def tokenizer_kind(header: Header) -> tuple[str, str]:
     """Its model, and the name of its way of splitting. Old files have no such name."""
-    path, model = header.paths[0], str(header.metadata.get("tokenizer.ggml.model"))
+    path = header.paths[0]
+    model = str(header.metadata.get("tokenizer.ggml.model"))
     if model not in ("gpt2", "llama"):
         raise LabError(f"{path} has a tokenizer of the kind {excerpt(model)}. Those supported are gpt2 and llama.")
     architecture = str(header.metadata.get("general.architecture"))
@@ -57,7 +60,8 @@ def tokenizer_kind(header: Header) -> tuple[str, str]:
 
 class Vocabulary:
     def __init__(self, header: Header) -> None:
-        self._path, self._architecture = header.paths[0], header.metadata.get("general.architecture")
+        self._path = header.paths[0]
+        self._architecture = header.metadata.get("general.architecture")
         self._values = {key.removeprefix("tokenizer.ggml."): value for key, value in header.metadata.items()}
         self._model, self._split = tokenizer_kind(header)
         self._tokens = self._list("tokens", str)
@@ -76,7 +80,8 @@ class Vocabulary:
         return token if type(token) is int and 0 <= token < len(self._tokens) else None
 
     def _byte_level(self) -> dict[str, Any]:
-        pattern, own = SPLITS[self._split], {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+        pattern = SPLITS[self._split]
+        own = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
         steps: list[dict[str, Any]] = [own | {"use_regex": pattern is None}]
         if pattern:
             steps.insert(0, {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False})
@@ -91,7 +96,8 @@ class Vocabulary:
 
     def _merges_by_score(self) -> list[tuple[str, str]]:
         """SentencePiece joins the neighbours whose union scores best. So each way to cut a token in two is a merge."""
-        scores, known = self._list("scores", float, len(self._tokens)), set(self._tokens)
+        scores = self._list("scores", float, len(self._tokens))
+        known = set(self._tokens)
         ranked = sorted((at for at, kind in enumerate(self._types) if kind == NORMAL), key=lambda at: -scores[at])
         tokens = map(self._tokens.__getitem__, ranked)
         return [
@@ -105,7 +111,8 @@ class Vocabulary:
         def replacing(old: str, new: str) -> dict[str, Any]:
             return {"type": "Replace", "pattern": {"String": old}, "content": new}
 
-        before, after = [replacing(" ", "▁")], [replacing("▁", " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
+        before = [replacing(" ", "▁")]
+        after = [replacing("▁", " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
         if self._values.get("add_space_prefix", self._architecture != "gemma3"):
             before.insert(0, {"type": "Prepend", "prepend": "▁"})
             after.append({"type": "Strip", "content": " ", "start": 1, "stop": 0})

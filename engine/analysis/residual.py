@@ -17,7 +17,7 @@ from .targets import Target
 
 
 @dataclass(frozen=True, eq=False)
-class Inside:
+class Residual:
     net: Transformer
     streams: Floats  # [layers + 1, W]: the embedding, then the stream after each layer
     outputs: Floats  # [layers, H, D]: what each head wrote; zero where an edit has since replaced it
@@ -38,7 +38,7 @@ def output_gain(net: Transformer, norm: Norm | None, last_matrix: Linear, inputs
     return 1.0 if norm is None else norm.gain / root_mean_square(net.ops.project(inputs, last_matrix), norm.epsilon)
 
 
-def look_inside(model: TransformerModel, context: Context) -> Work[Inside]:
+def residual_at(model: TransformerModel, context: Context) -> Work[Residual]:
     """At the context's last position."""
     layers = range(model.layers)
     seen = yield from model.recording(context, [(layer, kind) for layer in layers for kind in ("stream", "head")])
@@ -53,18 +53,18 @@ def look_inside(model: TransformerModel, context: Context) -> Work[Inside]:
             outputs[site.layer] = 0
         elif site.kind == "stream":
             outputs[: site.layer] = 0
-    return Inside(model.net, np.stack([*(seen[layer, "stream"] for layer in layers), final]), outputs, gains)
+    return Residual(model.net, np.stack([*(seen[layer, "stream"] for layer in layers), final]), outputs, gains)
 
 
-def logit_lens(inside: Inside, target: Target | None = None, count: int = 5) -> list[LensRow]:
+def logit_lens(residual: Residual, target: Target | None = None, count: int = 5) -> list[LensRow]:
     """What the model would say if it stopped after each layer, and how the target fares on the way."""
-    logits = unembed(inside.net, inside.streams)
+    logits = unembed(residual.net, residual.streams)
     target = target or Target(int(logits[-1].argmax()))
-    names = ["embed", *(f"L{layer}" for layer in range(len(inside.outputs)))]
+    names = ["embed", *(f"L{layer}" for layer in range(len(residual.outputs)))]
     return [
         LensRow(
             name,
-            tuple((int(i), float(p[i])) for i in ranked(row, count)),
+            tuple((int(token), float(p[token])) for token in ranked(row, count)),
             float(p[target.token]),
             rank_of(row, target.token),
             float(target.measure(row)),
@@ -73,18 +73,18 @@ def logit_lens(inside: Inside, target: Target | None = None, count: int = 5) -> 
     ]
 
 
-def direct_effects(inside: Inside, target: Target) -> Floats:
+def direct_effects(residual: Residual, target: Target) -> Floats:
     """What each head adds to the target by writing into the stream, later layers aside: [layers, H].
 
     It is read through the final norm at the scale that the norm really had. Only differences of logits
     matter, so a lone token is set against the mean logit of the vocabulary.
     """
-    net, norm = inside.net, inside.net.final_norm
+    net, norm = residual.net, residual.net.final_norm
     rival = net.mean_unembedding if target.versus is None else net.unembedding.rows(target.versus)
-    scale = root_mean_square(norm.centre(inside.streams[-1]), norm.epsilon)
+    scale = root_mean_square(norm.centre(residual.streams[-1]), norm.epsilon)
     direction = norm.centre((net.unembedding.rows(target.token) - rival) * norm.gain) / scale  # [W]
     per_channel = np.stack(
-        [net.ops.project(direction * inside.gains[layer.index], layer.out.transposed) for layer in net.layers]
+        [net.ops.project(direction * residual.gains[layer.index], layer.out.transposed) for layer in net.layers]
     )  # [layers, H × D]
-    effects: Floats = np.vecdot(inside.outputs, per_channel.reshape(inside.outputs.shape))
+    effects: Floats = np.vecdot(residual.outputs, per_channel.reshape(residual.outputs.shape))
     return effects
