@@ -43,7 +43,7 @@ async def test_a_conversation_goes_on_and_any_turn_can_be_edited_hidden_or_remov
         assert all(f"With {name} hidden it wrote" in user.app.tab.report().finding for name in ("user1", "nothing"))
     async with using("--resume") as user:
         assert user.session.experiment.having(model=experiment.model) == experiment
-        await user.press("V down backspace")
+        await user.press("down backspace")
         assert (user.session.experiment.messages, user.session.experiment.prompt) == ((), "and the tea?")
         await user.press("u escape C")
         assert not user.session.experiment.chat and "u brings the conversation back" in user.words
