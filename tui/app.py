@@ -105,8 +105,8 @@ class LabApp(Shell):
         if not (tutor := workbench.tutor):
             return False
         try:
-            if key == "enter" and tutor.awaits_enter:  # the step may be about to give way to the next
-                tutor.record(self.finished_frame())
+            if key:  # it may change the screen, or end the step
+                tutor.record(self.tab.frame_of_panes)
             return tutor.take(key)
         except Exception as error:
             self.fail(error)
@@ -114,7 +114,6 @@ class LabApp(Shell):
 
     def _interrupt(self) -> None:
         self.clear_message()
-        self.workbench.offers_lessons = False
         self.tab.interrupt()
 
     def update(self) -> None:
@@ -172,15 +171,13 @@ class LabApp(Shell):
     def action_lessons(self) -> None:
         from .modals.lessons import lesson_chooser
 
+        self.workbench.offers_lessons = False
         self.push_screen(lesson_chooser(self.workbench))
 
     def action_export(self) -> None:
         from .modals.export import export_dialog
 
-        frame = self.finished_frame()
-        if self.workbench.tutor:
-            self.workbench.tutor.record(frame)
-        self.push_screen(export_dialog(self, self.tab.report(), frame))
+        self.push_screen(export_dialog(self, self.tab.report(), self.finished_frame()))
 
     def action_command(self) -> None:
         from .modals.export import CommandReader

@@ -54,6 +54,8 @@ def opening_from(args: Namespace) -> Opening:
     remarks: list[str] = []
     fields = fields_from(args, remarks.append)
     lesson = None
+    if args.model and args.model.lower().endswith(".zip") and args.lesson is None:  # no model comes as one
+        args.lesson, args.model = args.model, None
     if args.lesson is not None:
         from .lessons.format import find_lesson
 

@@ -7,7 +7,7 @@ from ..engine.edits.kinds import Edit, Hide, Patch, Steer
 from ..engine.generation.experiment import Experiment
 from ..engine.generation.run import Run
 from ..engine.models.characters import CharacterModel
-from ..engine.models.corpus import Corpus, tidy_question
+from ..engine.models.corpus import Corpus
 from ..engine.models.folder import Recipe
 from ..engine.models.model import Model
 from ..engine.sampling.chain import SamplingState, active_stages
@@ -38,7 +38,7 @@ def unlearnt_remark(run: Run) -> str:
     model = run.experiment.model
     if not isinstance(model, CharacterModel) or not model.corpus.pairs:
         return ""
-    if tidy_question(run.experiment.prompt) in model.corpus.replies:
+    if model.corpus.question_meant(run.experiment.prompt) in model.corpus.replies:
         return ""
     source = next((question for question, replies in model.corpus.replies.items() if run.text in replies), None)
     answer = "The answer is made up." if source is None else f"This is its answer to {quoted(source)}."

@@ -70,6 +70,17 @@ def models_home() -> Path:
     return user_data_path("llmlab") / "models"
 
 
+def lessons_home() -> Path:
+    """Where a class's lesson is unpacked, with its models."""
+    return user_data_path("llmlab") / "lessons"
+
+
+def lesson_models() -> dict[str, Path]:
+    """By their bare names. Of two with one name, that of the later lesson counts."""
+    configs = sorted(lessons_home().glob(f"*/[!.]*/*/{CONFIG}"), key=lambda path: path.stat().st_mtime_ns)
+    return {path.parent.name: path.parent for path in configs}
+
+
 def public_name(name: str) -> str:
     """The name for screens and exports. A whole path would give away the user."""
     path = Path(name)
@@ -96,6 +107,8 @@ def resolve(name: str, in_working_folder: bool = True) -> Address:
         return Address(SHORT_HUB_NAMES[base], step)
     if may_be_own and _exists(own):
         return Address(str(own.absolute()), step)
+    if of_lesson := lesson_models().get(base):
+        return Address(str(of_lesson.resolve()), step)
     if stored := _in_a_store(base):
         return Address(stored, step)
     repository, colon, tag = base.removeprefix("hf.co/").partition(":")

@@ -1,13 +1,13 @@
 """Opening a model by its name, and listing the ones at hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import LabError
 from ..files import read_json, read_text
 from ..work import Work, finish
-from .addresses import BUNDLED, Address, Found, models_home, public_name, resolve
+from .addresses import BUNDLED, Address, Found, lesson_models, models_home, public_name, resolve
 from .fingerprint import fingerprint_of_text
 from .folder import CONFIG, FORMAT, open_folder
 from .model import Model
@@ -125,7 +125,7 @@ def catalog() -> list[Entry]:
     from .pretrained.hub_cache import cached_models
 
     bundled = [Entry(name, "bundled", note, Address(name)) for name, note in BUNDLED.items()]
-    trained = [*_trained_in(models_home(), ""), *_trained_in(Path(), "./")]
+    trained = [*_trained_in(models_home(), ""), *_trained_in(Path(), "./"), *_trained(lesson_models().values())]
     found = sorted([*stored_models(), *cached_models()], key=lambda each: each.refusal is not None)
     kept = [Entry(each.name, each.source, _note_on(each), Address(each.place), each) for each in found]
     cached = {each.name for each in found}
@@ -134,14 +134,18 @@ def catalog() -> list[Entry]:
 
 
 def _trained_in(home: Path, prefix: str) -> Iterator[Entry]:
-    for path in sorted(home.glob(f"[!.]*/{CONFIG}")):
+    return _trained((path.parent for path in sorted(home.glob(f"[!.]*/{CONFIG}"))), prefix)
+
+
+def _trained(folders: Iterable[Path], prefix: str = "") -> Iterator[Entry]:
+    for folder in folders:
         try:
-            config = read_json(path)
+            config = read_json(folder / CONFIG)
         except LabError:
             continue  # some other program's file
         if config.get("format") == FORMAT:
-            name = prefix + path.parent.name
-            address = Address(str(path.parent.resolve()))
+            name = prefix + folder.name
+            address = Address(str(folder.resolve()))
             if resolve(name) != address:  # a folder here hides its bare name
                 name = str(address)
             yield Entry(name, "trained", f"width {config.get('width')}, {config.get('steps')} steps", address)

@@ -5,7 +5,7 @@ import unicodedata
 from ..arrays import Tokens
 from ..errors import LabError
 from ..transformer.weights import Transformer
-from .corpus import Corpus, tidy_question
+from .corpus import Corpus
 from .focus import Focus
 from .model import Framing, Prompt
 from .transformer_model import TransformerModel
@@ -47,7 +47,7 @@ class CharacterModel(TransformerModel):
     def frame(self, text: str, framing: Framing) -> Prompt:
         if framing.whole or not self.corpus.pairs:
             return super().frame(text, framing)
-        question = tidy_question(text)
+        question = self.corpus.question_meant(text)
         if not question:
             raise self.empty_prompt()
         ids = self.encode(self.corpus.prompt(question) + framing.after)

@@ -46,6 +46,12 @@ class Corpus:
             replies.setdefault(question, set()).add(self.reply(answer))
         return replies
 
+    def question_meant(self, typed: str) -> str:
+        """As it was learnt, if only a full stop or an exclamation mark at its end tells the two apart."""
+        question = tidy_question(typed)
+        bare = question.rstrip(".! ")
+        return next((each for each in (question, bare, f"{bare}.", f"{bare}!") if each in self.replies), question)
+
     @cached_property
     def alphabet(self) -> str:
         return "".join(sorted(set().union(*self.passages)))

@@ -7,7 +7,6 @@ from ..generation.batch import Answer
 from ..generation.experiment import Experiment
 from ..generation.loops import long_loop, short_loop
 from ..models.characters import CharacterModel
-from ..models.corpus import tidy_question
 
 Value = str | int | float | None
 Row = dict[str, Value]
@@ -46,7 +45,7 @@ def verdicts(answer: Answer) -> dict[str, bool]:
     model = answer.experiment.model
     assert isinstance(model, CharacterModel)
     return {
-        "correct": answer.text in model.corpus.replies.get(tidy_question(answer.experiment.prompt), ()),
+        "correct": answer.text in model.corpus.replies.get(model.corpus.question_meant(answer.experiment.prompt), ()),
         "looped": short_loop(answer.ids) is not None,
         "unfinished": not model.ends(answer.ids[-1]),
         "long_loops": long_loop(answer.ids) is not None,

@@ -35,7 +35,9 @@ def _same_stages(user, report, data):
 def _same_steps(user, report, data):
     step = user.workbench.lab.choices.cursor
     if "mean_share" in report.rows[0] and step >= 0:
-        return _column(report.rows, "mean_share") == approx(list(data["steps"][step]["turn_shares"].values()))
+        *of_turns, template, answer = _column(report.rows, "mean_share")
+        is_whole = sum(of_turns) + template + answer == approx(1, abs=1e-4)
+        return is_whole and of_turns == approx(list(data["steps"][step]["turn_shares"].values()))
     return _column(data["steps"], "p_final") == [each.p_final for each in user.session.run.steps]
 
 

@@ -22,5 +22,7 @@ def pack(args: Namespace) -> None:
         print_json({"out": str(out), "title": lesson.title, "models": list(models)})
         return
     print(visible(f"Packed '{lesson.title}'. Open it with: llmlab-tui --lesson {out}"))
+    if any(step.claims for step in lesson.steps):
+        print("Its claims are checked only while it is taken, so take it once yourself.")
     if models:
         print(visible(f"It holds {', '.join(models)}. A model that was trained here includes the text that it learnt."))

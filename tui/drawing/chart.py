@@ -1,5 +1,6 @@
 """Curves as stacked areas on labelled axes. Block characters, which every font has, give eight steps to a row."""
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import groupby
 
@@ -44,7 +45,9 @@ class Chart:
             return HATCHING[(middle or 0)], f"area{(middle or 0)}", ground
         if lowest == highest:
             return " ", ground, ground
-        return COLUMNS[8 - eighths.count(highest)], f"area{lowest} on-area{highest}", ground
+        # A cell has only two colours. Of three areas, the thinnest gives way.
+        lower, upper = sorted((area for area, _ in Counter(eighths).most_common(2)), key=eighths.index)
+        return COLUMNS[eighths.index(upper)], f"area{lower} on-area{upper}", ground
 
     def write(self, x: float, y: float, text: str, ink: str) -> None:
         """Centred on a point."""

@@ -1,5 +1,6 @@
 """From rows of spans to Rich's segments, and to the texts that Textual's own widgets take."""
 
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from rich.segment import Segment
@@ -7,6 +8,8 @@ from rich.text import Text
 
 from .inks import style_of
 from .rows import Row
+
+Frame = Sequence[Iterable[Segment]]  # the screen, line by line
 
 
 def segments_of(row: Row, palette: str) -> list[Segment]:

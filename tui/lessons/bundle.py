@@ -9,11 +9,9 @@ import zlib
 from hashlib import sha256
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from ...engine.errors import LabError
 from ...engine.files import read_text, write_atomically
-from ...engine.models.addresses import Address, resolve
+from ...engine.models.addresses import Address, lessons_home, resolve
 
 LESSON = "lesson.txt"
 MOST_BYTES = 2 * 10**9  # unpacked
@@ -53,7 +51,7 @@ def _unpacked(archive: Path) -> Path:
             if sum(entry.file_size for entry in entries) > MOST_BYTES:
                 raise LabError(f"{archive.name} holds over {MOST_BYTES / 1e9:g} GB. Unpack it, and open the folder.")
             code = sha256(repr([(entry.filename, entry.CRC) for entry in entries]).encode()).hexdigest()[:12]
-            folder = user_data_path("llmlab") / "lessons" / code / archive.stem
+            folder = lessons_home() / code / archive.stem
             if not folder.exists():
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:  # so that it is whole, or not there

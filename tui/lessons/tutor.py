@@ -2,11 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
-
-from rich.segment import Segment
 
 from ...engine.edits.kinds import Steer
 from ...engine.generation.experiment import Experiment
@@ -15,6 +13,7 @@ from ...engine.models.catalog import SUGGESTED, needs_download
 from ...engine.models.model import Model
 from ...engine.sampling.settings import Sampler, parse_sampler
 from ...engine.transformer.sites import parse_sites
+from ..drawing.segments import Frame
 from ..flags import LAYER, STRENGTH
 from ..state.bench import OPENING_LOGITS
 from ..state.frontend import Option
@@ -89,6 +88,7 @@ def _set_up(workbench: Workbench, lesson: Lesson, index: int, model: Model) -> N
         workbench.transcript = Transcript(lesson)
     tutor = workbench.tutor = Tutor(workbench, lesson, index)
     lab.lesson_needs_map = bool(tutor.figures & {"strongest", "strength"})
+    workbench.offers_lessons = False
     workbench.studies.withholds_finding = True
     workbench.explains = False
     workbench.frontend.show(setup["screen"], setup.get("pane", "main"))
@@ -194,22 +194,29 @@ class Tutor:
 
         With `before`, the figures are those from before the learner acted.
         """
-        parts = []
+        parts: list[tuple[str, bool]] = []
         for index, part in enumerate(QUOTE.split(text)):
             is_figure = index % 2 == 1
             if is_figure:
                 value = self._value(part, before)
                 part = "…" if value is None else FIGURES[part.removeprefix("was ")].shown(value)
+            elif parts and re.search(r"[.!?]'$", parts[-1][0]):  # a quoted answer has ended the sentence already
+                part = part.removeprefix(".")
             parts.append((part, is_figure))
         return parts
 
-    def record(self, screen: Sequence[Iterable[Segment]]) -> None:
-        """Put this step into the transcript, as far as it has come."""
+    def record(self, panes: Callable[[], Frame]) -> None:
+        """Put this step into the transcript, with a picture from before the learner acted and one from after."""
+        if not (transcript := self._workbench.transcript):
+            return
+        shown = transcript.steps.setdefault(self.index, ShownStep(self.step))
+        if self.explaining:
+            shown.then = self._plain(self.step.then, before=False)
+            shown.after = panes()
+        elif self._is_untouched and self.is_ready:
+            shown.before = panes()
+        shown.say = self._plain(self.step.say, before=True)
+        shown.ask = self._plain(self.step.ask, before=True)
 
-        def plain(text: str, before: bool) -> str:
-            return "".join(part for part, _ in self.filled(text, before))
-
-        step, transcript = self.step, self._workbench.transcript
-        then = plain(step.then, before=False) if self.explaining else ""
-        if transcript:
-            transcript.steps[self.index] = ShownStep(step, plain(step.say, True), plain(step.ask, True), then, screen)
+    def _plain(self, text: str, before: bool) -> str:
+        return "".join(part for part, _ in self.filled(text, before))

@@ -15,8 +15,9 @@ from ...engine.errors import LabError
 from ...engine.files import write_atomically
 from ...engine.work import at_once
 from ..drawing.rows import Row, Span, wrap
+from ..drawing.segments import Frame
 from ..reports.commands import Command
-from ..reports.files import Frame, as_html, as_json, as_svg, as_text, lesson_page
+from ..reports.files import as_html, as_json, as_svg, as_text, lesson_page
 from ..reports.report import Report
 from ..state.frontend import Option
 from ..tables import to_csv
@@ -31,7 +32,7 @@ SHELL_WORD = re.compile(r"""(?:--[\w-]+ (?!-))?(?:'[^']*'|"[^"]*"|[^ '"])+""")  
 OTHER_SUFFIXES = {"html": (".htm",), "txt": (".text", ".md", ".log"), "csv": (".txt",), "sh": (".bash", ".txt")}
 
 
-def _ask_where(app: "LabApp", suffix: str, make: Callable[[], str]) -> None:
+def _ask_where(app: "LabApp", suffix: str, make: Callable[[], str], stem: str = "llmlab") -> None:
     encoding = "utf-8-sig" if suffix == "csv" else "utf-8"  # the mark tells spreadsheets that it is UTF-8
 
     def write(path: Path) -> None:
@@ -44,12 +45,12 @@ def _ask_where(app: "LabApp", suffix: str, make: Callable[[], str]) -> None:
         if path.suffix.lower() not in (f".{suffix}", *OTHER_SUFFIXES.get(suffix, ())):  # the .8 of t0.8 is none
             path = path.with_name(f"{path.name}.{suffix}")
         if os.path.lexists(path):
-            keep = Option("keep it, and choose another name", partial(_ask_where, app, suffix, make))
+            keep = Option("keep it, and choose another name", partial(_ask_where, app, suffix, make, stem))
             app.choose(f"{path.name} exists", [keep, Option("replace it", partial(write, path))])
         else:
             write(path)
 
-    names = (f"llmlab.{suffix}" if number == 1 else f"llmlab-{number}.{suffix}" for number in count(1))
+    names = (f"{stem}.{suffix}" if number == 1 else f"{stem}-{number}.{suffix}" for number in count(1))
     app.push_screen(FilePicker("Save as", next(name for name in names if not os.path.lexists(name)), accept))
 
 
@@ -57,6 +58,8 @@ def export_dialog(app: "LabApp", report: Report, frame: Frame) -> Chooser:
     def of_figures(suffix: str, make: Callable[[], str]) -> None:
         if report.run and (report.run.writing or not report.run.run.stop):
             raise LabError("The answer is not finished. Wait for it, or stop it with s in the Lab.")
+        if report.run and report.run.other and not report.run.diff:
+            raise LabError("The second model is still reading the text.")
         if not report.rows and suffix != "html":
             raise LabError("This screen has no figures to export yet.")
         _ask_where(app, suffix, make)
@@ -74,7 +77,7 @@ def export_dialog(app: "LabApp", report: Report, frame: Frame) -> Chooser:
         Option("text", partial(_ask_where, app, "txt", partial(as_text, frame)), "the whole screen"),
     ]
     if (transcript := app.workbench.transcript) and transcript.steps:
-        save = partial(_ask_where, app, "html", partial(lesson_page, transcript))
+        save = partial(_ask_where, app, "html", partial(lesson_page, transcript), "lesson")
         options.append(Option("lesson page", save, f"the steps taken of '{transcript.lesson.title}', answers folded"))
     return Chooser(f"Export: {report.title}", options)
 

@@ -19,7 +19,9 @@ def lesson_chooser(workbench: Workbench) -> Chooser:
             Option("the step before", partial(go_to, max(tutor.index - 1, 0))),
             Option("leave the lesson", partial(end, workbench)),
         ]
-    for number, path in bundled_lessons().items():
-        lesson = read_lesson(path)
+    bundled = {number: read_lesson(path) for number, path in bundled_lessons().items()}
+    if (own := workbench.own_lesson) and own not in bundled.values():
+        options.append(Option(own.title, partial(begin, workbench, own), "the one that you opened", own.summary))
+    for number, lesson in bundled.items():
         options.append(Option(f"{number:2}. {lesson.title}", partial(begin, workbench, lesson), detail=lesson.summary))
     return Chooser("Lessons", options)

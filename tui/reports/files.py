@@ -2,7 +2,6 @@
 
 import io
 import json
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment
@@ -11,6 +10,7 @@ from rich.segment import Segment, Segments
 from rich.terminal_theme import DIMMED_MONOKAI
 
 from ...engine.files import ASSETS
+from ..drawing.segments import Frame
 from ..text import RESERVED, visible, visible_lines
 from .report import Report
 from .run_page import run_page
@@ -18,7 +18,6 @@ from .run_page import run_page
 if TYPE_CHECKING:
     from ..lessons.transcript import Transcript
 
-Frame = Sequence[Iterable[Segment]]  # the screen, line by line
 MAX_ATTENTION_VALUES = 2_000_000  # beyond this, JSON holds only the heads in the strips
 SVG = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {terminal_width} {terminal_height}" role="img">
 <style>
@@ -51,6 +50,10 @@ def as_json(report: Report) -> str:
         run, heads = report.run.run, report.run.choices.rows
         size = len(run.experiment.model.heads) * len(run.steps) * (len(run.prompt_ids) + len(run.steps))
         data = run.to_dict(top=10, attention=size <= MAX_ATTENTION_VALUES or heads)
+        if other := report.run.other:
+            data["other"] = other.name
+            for step, row in zip(data["steps"], report.rows, strict=False):
+                step |= {name: row[name] for name in ("p_other", "kl") if name in row}
     else:
         data = {field: getattr(report, field) for field in ("title", "model", "prompt", "edits", "rows")}
     data |= {"finding": report.finding, "command": report.command.text(public=True)}
@@ -64,9 +67,7 @@ def as_html(report: Report, frame: Frame) -> str:
 
 
 def lesson_page(transcript: "Transcript") -> str:
-    shown = sorted(transcript.steps.items())
-    steps = [(index + 1, step, as_svg(step.screen, f"step{index}")) for index, step in shown]
-    return _page("lesson.html", lesson=transcript.lesson, steps=steps)
+    return _page("lesson.html", lesson=transcript.lesson, steps=sorted(transcript.steps.items()), as_svg=as_svg)
 
 
 def _page(template: str, **values: object) -> str:

@@ -1,5 +1,6 @@
 """The Lab: one run, and every pane that follows its cursor."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -37,7 +38,7 @@ from ..widgets.lab.strips import Strips
 from ..widgets.lab.tokens import Tokens
 from ..widgets.lab.turns import Turns
 from ..widgets.presets import Presets
-from ..wording import unlearnt_remark
+from ..wording import diff_summary, unlearnt_remark
 from .experiment_tab import ExperimentTab
 from .tab import following
 
@@ -56,6 +57,7 @@ HINTS = {
     "1 2 3 4": "heads",
     "e": "prompt",
     "m": "model",
+    "[ ]": "screens",
     "I": "inside",
     "D": "edits",
     "F": "pin",
@@ -64,7 +66,6 @@ HINTS = {
     "u": "undo",
     "j": "jump",
     "E": "export",
-    "[ ]": "screens",
 }
 
 
@@ -180,7 +181,7 @@ class LabScreen(ExperimentTab):
         self.chosen, self.lab.choices.candidate = self.main, None
 
     def _jump_to_next_change(self, diff: "Diff") -> None:
-        largest = diff.largest(LARGEST_CHANGES)
+        largest = self.lab.view.largest_changes[:LARGEST_CHANGES]
         position = self.lab.view.position
         rank = 0
         if position == self._jumped_to and position in largest:
@@ -295,6 +296,11 @@ class LabScreen(ExperimentTab):
             for step in run.steps
         ]
         finding = f"It wrote: {clip(run.text.strip(), 200)} {unlearnt_remark(run)}".strip()
+        if view.other and (diff := view.diff):
+            for at, row in enumerate(rows, view.start - 1):
+                row["p_other"] = float(diff.p_other[at])
+                row["kl"] = float(diff.kl[at]) if math.isfinite(diff.kl[at]) else None
+            finding += f" Beside {view.other.name}: {diff_summary(diff)}"
         return Report.on(run.experiment, "the run", finding, rows, self.command(), view)
 
     def command(self) -> Command:

@@ -9,6 +9,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from ..drawing.rows import Row, wrap
+from ..drawing.segments import Frame
 from ..reports.commands import Command, command_for
 from ..reports.report import Report
 from ..state.workbench import Workbench
@@ -186,6 +187,11 @@ class Tab(Screen[None], inherit_bindings=False):
         experiment = self.session.experiment
         own = chosen.report() or self.main_report()
         return own or Report.on(experiment, chosen.picture.title, chosen.explanation(), [], command_for(experiment))
+
+    def frame_of_panes(self) -> Frame:
+        """Without the header, the footer and any note."""
+        body = self.query_one("#body").region
+        return self.app.finished_frame()[body.y : body.bottom]
 
     def main_report(self) -> Report | None:
         return self.panes[self.main].report()

@@ -1,13 +1,19 @@
 """The Lab's cursor and choices, and the view that follows from them."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from ...engine.analysis.attention import MEASURES
 from ...engine.generation.run import Run
 from ...engine.models.prediction import shared_length
 from ...engine.transformer.config import Head
 from .beside import Beside
 from .edits import EditList
 from .lab_lookups import MOST_ROWS, Lookups
-from .lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, Choices, View
+from .lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, MAPS, Choices, View
 from .session import Session
+
+NAMED_CHOICES = {"colour": COLOURINGS, "measure": tuple(MEASURES), "map": MAPS}
 
 
 class Lab:
@@ -84,6 +90,27 @@ class Lab:
         self._seeks_least_sure = cursor is None
         self.choices.cursor = cursor or 0
         self.choices.candidate = None
+
+    def saved_choices(self) -> dict[str, Any]:
+        plain = {name: getattr(self.choices, name) for name in ("cursor", "focus", *NAMED_CHOICES)}
+        return plain | {"head": str(self.choices.head), "rows": list(map(str, self.choices.rows))}
+
+    def restore_choices(self, saved: Mapping[str, Any]) -> None:
+        """Whatever is missing, or does not fit the model, stays as usual."""
+        if not isinstance(saved.get("cursor"), int):
+            return
+        self.place_cursor(saved["cursor"])
+        for name, allowed in NAMED_CHOICES.items():
+            if saved.get(name) in allowed:
+                setattr(self.choices, name, saved[name])
+        if type(focus := saved.get("focus")) is int and focus in range(len(self.view.foci)):
+            self.choices.focus = focus
+        heads = {str(head): head for head in self.session.model.heads}
+        names = saved["rows"] if isinstance(saved.get("rows"), list) else []
+        if rows := [heads[name] for name in map(str, names) if name in heads]:
+            self.choices.rows = list(dict.fromkeys(rows))[:MOST_ROWS]
+            self.choices.head = heads.get(str(saved.get("head")), rows[0])
+            self._suggests_rows = False
 
     def go_to(self, position: int) -> None:
         self.place_cursor(max(1, min(position, len(self.view.tokens) - 1)) - self.view.start)

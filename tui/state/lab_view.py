@@ -122,6 +122,12 @@ class View:
             return "other"
         return "intact" if self.run.experiment.edits else ""
 
+    @cached_property
+    def largest_changes(self) -> list[int]:
+        """Positions, by how far the second model's odds differ. In a conversation only the answer's count."""
+        places = self.diff.largest(len(self.diff.kl)) if self.diff else []
+        return [position for position in places if position >= self.start] if self.turns else places
+
     def label(self, position: int) -> str:
         return self.model.label(self.tokens[position])
 

@@ -46,6 +46,7 @@ class Workbench:
         self.session = Session(frontend, opening.experiment, opening.inquiry)
         self.lab = Lab(self.session)
         self.tutor: Tutor | None = None  # while a lesson is being taken
+        self.own_lesson = opening.lesson
         self.transcript: Transcript | None = None  # of the last lesson
         self.screen, self.pane = "Lab", ""  # where --resume will return to
         self.theme = theme
@@ -56,8 +57,7 @@ class Workbench:
         self._is_unsaved = False
         self._can_save = True
         self.session.on_change = self._follow_change
-        if isinstance(opening.view.get("cursor"), int):
-            self.lab.place_cursor(opening.view["cursor"])
+        self.lab.restore_choices(opening.view)
         if not opening.is_usual:
             self._follow_change()
 
@@ -133,7 +133,7 @@ class Workbench:
         view = {
             "screen": self.screen,
             "pane": self.pane,
-            "cursor": self.lab.choices.cursor,
+            **self.lab.saved_choices(),
             "theme": self.theme,
             "prompts": self._prompts,
         }

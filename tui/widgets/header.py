@@ -1,6 +1,7 @@
 """The top line: the model, and a tab for each screen."""
 
 from functools import partial
+from os.path import commonprefix
 
 from ...engine.models.addresses import public_name
 from ..drawing.picture import Picture
@@ -29,7 +30,10 @@ class Header(Pane):
         if session.inquiry.beside:
             names.append(visible(public_name(session.inquiry.beside)))
             if len(BRAND + " vs ".join(names)) > room:
-                names = [name.rpartition("/")[2] for name in names]
+                names = [name.rpartition("/")[2].removesuffix(".gguf") for name in names]
+            if len(" " + " vs ".join(names)) > room:  # keep what tells them apart
+                shared = commonprefix(names).rfind("-") + 1
+                names = [name[shared:] for name in names]
         return " vs ".join(names)
 
     def paint(self, width: int, height: int) -> Picture:

@@ -1,10 +1,15 @@
 """The box that holds a lesson's step."""
 
+from typing import TYPE_CHECKING
+
 from ..drawing.picture import Label, Picture
 from ..drawing.rows import Row, Span, wrap
 from ..keys import SIGNS
 from ..state.workbench import Workbench
 from .pane import Pane
+
+if TYPE_CHECKING:
+    from ..lessons.tutor import Tutor
 
 
 class LessonBox(Pane):
@@ -26,14 +31,16 @@ class LessonBox(Pane):
             Span(f"{key}) {text}".replace(" ", "\xa0") + "   ", "mark bold" if text == tutor.guess else "accent")
             for key, text in step.guesses.items()
         ]
-        verdict = []
-        if tutor.guess:
-            is_right = tutor.guess == step.correct
-            verdict = [
-                Span("Right. " if is_right else f"Not '{tutor.guess}'. ", "good bold" if is_right else "bad bold")
-            ]
-        answer = wrap(verdict + filled(step.then, ""), width) if step.then else asking
+        answer = wrap(self._verdict(tutor) + filled(step.then, ""), width) if step.then else asking
         return [asking + wrap(choices, width) if choices else asking, answer]
+
+    def _verdict(self, tutor: "Tutor") -> Row:
+        """There is none if the step did not turn out as the lesson expects."""
+        if not tutor.guess or (tutor.has_measured and tutor.failed_claims()):
+            return []
+        if tutor.guess == tutor.step.correct:
+            return [Span("Right. ", "good bold")]
+        return [Span(f"No: {tutor.step.correct}. ", "bad bold")]
 
     def wanted_height(self, width: int) -> int:
         """That of the longer text, so that the panes do not jump when the answer comes."""
@@ -51,8 +58,10 @@ class LessonBox(Pane):
         tutor = self._workbench.tutor
         assert tutor
         step = tutor.step
-        if tutor.has_measured and tutor.failed_claims():
-            return [Span("Other things changed too, so the figures differ. L repeats the step.", "bad")]
+        if tutor.has_measured and (failed := tutor.failed_claims()):
+            differ, again = "The figures differ from what the lesson expects", "L repeats the step."
+            wordings = f"{differ} ({failed[0]}). {again}", f"{differ} ({failed[0]}).", f"{differ}. {again}"
+            return tuple([Span(wording, "bad")] for wording in wordings)
         if tutor.awaits_guess:
             return [Span("Guess first: press "), Span(", ".join(step.guesses), "good bold")]
         if tutor.awaits_enter:

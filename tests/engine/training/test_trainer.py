@@ -208,3 +208,9 @@ async def test_a_damaged_history_is_a_message(damage):
     async with using("model") as user:
         await user.press("[")
         assert "model/history.json is damaged" in user.words
+
+
+def test_a_question_is_known_whatever_sign_ends_it():
+    corpus = Corpus((Pair("define dew.", "water."), Pair("sky", "blue."), Pair("go", "a."), Pair("go!", "b.")))
+    typed = ("Define dew", "define dew?", "Define dew.", "Sky.", "sky!", "go", "go!", "new.")
+    assert list(map(corpus.question_meant, typed)) == [*["define dew."] * 3, "sky", "sky", "go", "go!", "new."]

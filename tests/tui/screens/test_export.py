@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from llmlab.engine import diff, load
 from llmlab.tui.keys import SCREENS
 from tests.support.app import LARGE, using
 from tests.support.commands import llmlab
@@ -152,9 +153,21 @@ async def test_a_lesson_is_saved_with_the_figures_from_before_and_after_each_ste
     async with using("--lesson", "own.txt") as user:
         await user.press("a T enter enter")
         await export(user, "lesson")
-    page = Path("llmlab.html").read_text("utf-8")
+    page = Path("lesson.html").read_text("utf-8")
     question, answer, rest = re.split("</?details>", page)
     # By hand: softmax(2, 1, 0.1) gives the first 65.9%, and with all divided by 1.25, 60.0%.
-    assert "It has 65.9%." in question and "<li>more</li>" in question and "60.0%" not in question
-    assert "<b>less.</b> Now 60.0%." in answer and "<svg" in answer
+    assert "It has 65.9%." in question and "<li>more</li>" in question and "Now" not in question
+    assert "0.659" in question and "0.600" not in question and "0.600" in answer and "No:" not in page
+    assert "<b>less.</b> Now 60.0%." in answer and "Raise the temperature" in answer
     assert "The &lt;i&gt;end." in rest and "<b>Heat" not in page
+
+
+async def test_the_runs_figures_hold_the_second_model_too():
+    async with using("--beside", "tiny@100") as user:
+        for kind in ("CSV", "JSON"):
+            await export(user, kind)
+        expected = diff(load("tiny"), load("tiny@100"), f"q: name a planet?\na:{user.text}").kl[-len(user.text) :]
+    data = json.loads(Path("llmlab.json").read_text())
+    rows = list(csv.DictReader(Path("llmlab.csv").read_text("utf-8-sig").splitlines()))
+    assert data["other"] == "tiny@100"
+    assert [float(row["kl"]) for row in rows] == [step["kl"] for step in data["steps"]] == expected.tolist()

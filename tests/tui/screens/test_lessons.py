@@ -30,7 +30,7 @@ NAMED = {
     10: [("query", "add up to q·k"), ("÷ √16", "sum over all keys"), ("key", "mixed")],
     11: [("Embedding", "attention of"), ("L1 attention", "all together"), ("feed-forward", "logit of 's' 9.54")],
     12: [("111%", "▸◆t"), ("Residual stream", "69%"), ("69%", "% change")],
-    14: [("saturn wears", "covered"), ("mars is red", "takes it from")],
+    14: [("saturn wears", "covered"), ("mars is red", "at step 1, 100%")],
     13: [("steered by 0", "going to die"), ("steered by 1.5", "steered by 4")],
 }  # fmt: skip
 SEEN_FIGURES = ("token", "p", "head", "share", "strongest", "id", "logit", "product", "score", "weight", "says", "push")
@@ -96,7 +96,7 @@ async def test_a_lesson_plays_to_its_end_with_all_that_it_names_in_view(number):
 async def test_a_wrong_guess_is_answered_and_does_not_act_as_a_key():
     async with using("--lesson", 7) as user:
         await user.press("a 1")
-        assert "Not 'mostly right'." in user.screen and user.lab.choices.measure == "share"
+        assert "No: ruined." in user.screen and user.lab.choices.measure == "share"
 
 
 @pytest.mark.parametrize(("screen", "pane"), [(screen, pane) for screen, panes in PANES.items() for pane in panes])
@@ -187,3 +187,25 @@ def test_packing_leaves_alone_a_line_of_prose_that_looks_like_a_field():
     Path("own.txt").write_text("Words\n##\nsay: Here is the\n  model: a small one.")
     assert llmlab("pack", "own.txt", "--out", "class.zip")[0] == 0
     assert find_lesson("class.zip").steps[0].say == "Here is the model: a small one."
+
+
+async def test_a_student_finds_the_class_lesson_and_its_model_again():
+    shutil.copytree(ROOT / "assets/models/tiny", "mine")
+    Path("rain.txt").write_text(OWN)
+    assert "take it once yourself" in llmlab("pack", "rain.txt", "--out", "class.zip")[1]
+    shutil.rmtree("mine")
+    async with using("class.zip") as user:
+        await user.press("1 enter L")
+        assert "Rain" in user.screen and "the one that you opened" in user.screen
+    assert "mine" in llmlab("models")[1] and load("mine").examples == load("tiny").examples
+
+
+async def test_a_claim_that_fails_is_named_and_the_guess_is_not_judged():
+    Path("own.txt").write_text(
+        "Seeds\n##\nsampler: temperature 0\nask: Again?\nchoices: same | other\ncorrect: other\npress: r\n"
+        "then: Now {answer}. Done.\nclaim: answer != was answer\n"
+    )
+    async with using("--lesson", "own.txt") as user:
+        await user.press("b r")
+        assert "(answer != was answer)" in user.screen and "Right." not in user.screen
+        assert "rings.' Done." in user.words

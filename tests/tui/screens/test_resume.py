@@ -11,7 +11,7 @@ from llmlab.engine.models.addresses import models_home
 from llmlab.tui.state import saved
 from tests.support.app import using
 from tests.support.commands import llmlab
-from tests.support.paths import REFERENCE, ROOT, copy_of
+from tests.support.paths import CHECKPOINTS, REFERENCE, ROOT, copy_of
 
 
 async def test_resume_returns_to_the_same_experiment_from_any_folder():
@@ -150,3 +150,11 @@ async def test_resume_returns_to_the_view_that_was_open(keys, title):
         await user.press(keys)
     async with using("--resume") as user:
         assert title in user.screen
+
+
+async def test_resume_keeps_the_chosen_head_its_strip_and_the_measures():
+    async with using(CHECKPOINTS / "gpt2", "--max-tokens", 3) as user:
+        await user.press("h right down down enter a c f")
+        choices, screen = user.lab.choices, user.screen
+    async with using("--resume") as user:
+        assert (user.lab.choices, user.screen) == (choices, screen)

@@ -125,8 +125,8 @@ async def test_undo_and_resume_cover_the_question():
     async with using() as user:
         await open_pair(user, "what is amber", "what is dew")
         await user.press("g r u")
-        before = user.screen
+        _, before = user.screen.split("\n", 1)  # the header offers lessons in a first session only
     async with using("--resume") as user:
-        assert user.screen == before and "━ Attention" in before
+        assert user.screen.endswith(before) and "━ Attention" in before
         await user.press("u")
         assert generate(user.session.experiment).text == user.text

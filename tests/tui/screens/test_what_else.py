@@ -38,7 +38,7 @@ async def test_a_conversation_goes_on_and_any_turn_can_be_edited_hidden_or_remov
         )
         assert "○ user1" in user.screen and "share on user1" in user.screen
         assert replayed(user.app.tab.command())["text"] == user.text
-        assert [row["mean_share"] == 0 for row in user.app.tab.report().rows] == [False, True, False, False]
+        assert [row["mean_share"] == 0 for row in user.app.tab.report().rows[:4]] == [False, True, False, False]
         assert check_against_command(user) == "generate"
         assert all(f"With {name} hidden it wrote" in user.app.tab.report().finding for name in ("user1", "nothing"))
     async with using("--resume") as user:
@@ -73,7 +73,7 @@ async def test_the_tree_follows_the_sampler_and_a_branch_opens_in_the_lab():
         assert "saturn" in user.screen, "the forced tokens leave the tree as it is"
         await user.enter("/", "dawn")
         await user.press("j")
-        assert "'v' at step 1 takes it from 14% to 100%" in user.screen and user.workbench.branches.node.text == " v"
+        assert "is 14%; after 'v' at step 1, 100%" in user.screen and user.workbench.branches.node.text == " v"
         await user.press("k K")
         assert "mars" not in user.screen
 
@@ -127,7 +127,7 @@ async def test_a_fork_stacks_its_ways_as_high_as_their_chances_and_a_click_takes
         own = [row for row in rows if row.count("▌") == 2]
         assert len(own) / len(rows) == approx(0.464, abs=0.02) and "saturn·wears" in "".join(own)
         await user.click("venus·shines")
-        assert "'v' has 14.0% here" in user.screen
+        assert "14.0% of all answers have 'v' here" in user.screen
 
 
 @pytest.mark.parametrize("length", range(50, 67, 4))
@@ -136,3 +136,19 @@ async def test_the_markup_that_closes_a_turn_never_takes_a_line_of_its_own(lengt
     async with using("./model", "--prompt", "x" * length, "--max-tokens", 1, size=(80, 40)) as user:
         await user.press("shift+tab shift+tab")
         assert "assistant▏" in user.screen and not re.search(r"▏<\|im_end\|>↵? *[│┃]", user.screen)
+
+
+async def test_a_finished_line_either_holds_the_text_sought_or_does_not():
+    async with using("--temperature", 1.5) as user:
+        await user.enter("@Branches /", "rust")
+        lines = [line for line in user.screen.split("Forks along")[0].split("\n") if "↵" in line]
+        assert len(lines) > 3 and all((" 100% " if "rust" in line else " 0% ") in line for line in lines)
+        assert "The chance of 'rust' is" in user.screen
+
+
+async def test_in_a_conversation_the_largest_changes_are_those_of_the_answer():
+    chat_model()
+    async with using("./model", "--beside", "./model", "--off", "L0H0", "--max-tokens", 3) as user:
+        for _ in range(4):
+            await user.press("j")
+            assert "of the 3 largest" in user.screen and not user.lab.view.in_prompt

@@ -1,4 +1,4 @@
-"""The forks along one branch: at each, a stack of blocks as high as the chances of the ways on."""
+"""The forks along one branch: at each, a stack of blocks as high as the chances of the tokens there."""
 
 from functools import partial
 
@@ -116,13 +116,21 @@ class Forks(Pane):
         ticks = {height - 1: "0", 0: "100%"}
         axis = [[Span(f"{ticks.get(y, '')} ".rjust(AXIS_WIDTH), "dim")] for y in range(height)]
         stacks = [self._stack(stretch, size, height) for stretch, size in self._columns(width - AXIS_WIDTH)]
-        legend = [Span("▌this branch", "on-area0"), Span(" "), Span("▏other ways", "band soft")]
+        legend = [Span("▌this branch", "on-area0"), Span(" "), Span("▏the others", "band soft")]
         return Picture(TITLE, beside(axis, *stacks), legend, self._finding())
 
     def _finding(self) -> tuple[str, ...]:
         if outcome := outcome_of(self.branches.session.model, self._tree):
-            return outcome, outcome.partition(". ")[2] or outcome
+            return outcome, self._brief_outcome()
         return (f"The whole branch has {percent(self.branches.path[-1].p)}. Enter opens it in the Lab.",)
+
+    def _brief_outcome(self) -> str:
+        tree = self._tree
+        whole = f"The chance of {quoted(str(tree.contains))} is {chance_text(tree.chances[()])}"
+        if not (node := tree.decisive):
+            return f"{whole}."
+        token = quoted(self.branches.session.model.label(node.ids[-1]))
+        return f"{whole}; after {token} at step {len(node.ids) - 1}, {chance_text(tree.chances[node.ids])}."
 
     def explanation(self) -> str:
         if not (self.branches.tree and self.branches.node):
@@ -133,5 +141,5 @@ class Forks(Pane):
         return (
             "The chosen branch runs along the bottom. Each column is a fork in it, where the draw had a real choice. "
             "A block is as high as its chance there, and holds the text up to the next fork. Above it are the other "
-            f"ways on; a gap stands for those that are too thin to show.{sought} {self._finding()[0]}"
+            f"choices; a gap stands for those that are too thin to show.{sought} {self._finding()[0]}"
         )

@@ -32,6 +32,8 @@ def node_sentence(branches: Branches) -> str:
         return "Temperature 0 is greedy, so there is one answer. T adds heat."
     name = quoted(branches.session.model.label(node.ids[-1]))
     share = tree.odds(node)
+    if node.p > 0.995 * share:  # all before it was certain
+        return f"{percent(node.p)} of all answers have {name} here."
     return f"{name} has {percent(share)} here, so {percent(node.p)} of all answers begin this way."
 
 
@@ -77,7 +79,7 @@ class TreePane(Pane):
         row = [Span(f"{percent(branch.first.p):>6} ", "bold"), Span(spaced_bar(branch.first.p, bar_width), "accent")]
         row.append(Span(percent(branch.path[-1].p).rjust(WHOLE_WIDTH), "dim"))
         if tree.chances:
-            chance = tree.chances[branch.first.ids]
+            chance = tree.chances[branch.path[-1].ids]
             row.append(Span(chance_text(chance).rjust(CHANCE_WIDTH), _chance_ink(chance)))
         return [*row, Span("  ")]
 
@@ -125,11 +127,14 @@ class TreePane(Pane):
             return self._why_empty
         depth = counted(branches.limits.depth, branches.session.model.unit)
         floor = 100 * branches.limits.floor
+        sought = "/ looks for a text in them."
+        if tree.contains is not None:
+            sought = f"Holds it is the chance of {quoted(tree.contains)} in a line; a range, if it could yet come."
         return (
             f"These are all the answers, up to {depth}, that the sampler would give at least {floor:.3g}% of the time. "
             "Grey text is shared with a likelier branch. The first figure is the probability of coming as far as the "
             "fork, and the second that of the whole line. Covered is the sum of those; the rest lies in branches too "
-            "thin to show. / looks for a text in them."
+            f"thin to show. {sought}"
         )
 
     def report(self) -> Report | None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from ...bindings import pane_bindings
 from ...drawing.marks import spaced_bar
-from ...drawing.picture import Picture
+from ...drawing.picture import Picture, more
 from ...drawing.rows import Row, Span, choice, clamp, window, wrap
 from ...reports.commands import diff_command
 from ...reports.report import Report
@@ -26,7 +26,7 @@ class Changes(LabPane):
 
     @property
     def _places(self) -> list[int]:
-        return self.view.diff.largest(LISTED) if self.view.diff else []
+        return self.view.largest_changes[:LISTED]
 
     def action_down(self, by: int) -> None:
         if places := self._places:
@@ -40,15 +40,19 @@ class Changes(LabPane):
         view, places = self.view, self._places
         if not view.diff:
             return Picture("Largest changes", wrap("working…", width, "dim"))
-        shown = window(len(places), height - 1, places.index(view.position) if view.position in places else 0)
+        is_followed = self.is_chosen and view.position in places
+        shown = window(len(places), height - 1, places.index(view.position) if is_followed else 0)
         names = clamp(width - FIGURES_WIDTH, 4, 12)
-        rows = [[Span(f"{'':{names}}{'first':>7}{'other':>7}{'KL':>7}", "dim")]]
+        rows = [[Span(f"{'':{names}}{'other':>7}{'model':>7}{'KL':>7}", "dim")]]
         for at in places[shown.start : shown.stop]:
             row = self._line(at, places[0], names, width - names - FIGURES_WIDTH - 1)
             rows.append(choice(row, width, at == view.position, partial(self.lab.go_to, at)))
         mean = f"mean KL {view.diff.mean_kl:.3g}"
         same = f"{view.diff.same_top:.0%}"
-        return Picture("Largest changes", rows, readout=(f"{mean} · same leader at {same}", f"{mean} · {same} same"))
+        both = f"{mean}, on the answer {view.diff.kl[view.start - 1 :].mean():.3g}"
+        readout = f"{both} · same leader at {same}", both, f"{mean} · {same} same"
+        title = "Largest changes in the answer" if view.turns else "Largest changes"
+        return Picture(title, rows, more(shown, len(places))[:1], readout)
 
     def _line(self, position: int, largest: int, names: int, room: int) -> Row:
         diff = self.view.diff
@@ -56,8 +60,8 @@ class Changes(LabPane):
         kl = float(diff.kl[position - 1])
         most = float(diff.kl[largest - 1])
         first, other = (percent(math.exp(each[position - 1])) for each in (diff.log_p, diff.log_p_other))
-        row = [Span(left(f"{position:<3} {token_text(diff.tokens[position])}", names)), Span(f"{first:>7}", "soft")]
-        row += [Span(f"{other:>7}", "good"), Span(f"{kl:7.3f} ")]
+        row = [Span(left(f"{position:<3} {token_text(diff.tokens[position])}", names)), Span(f"{other:>7}", "good")]
+        row += [Span(f"{first:>7}", "soft"), Span(f"{kl:7.3f} ")]
         if room > 2:
             fraction = kl / most if 0 < most < math.inf else float(kl > 0)
             row.append(Span(spaced_bar(fraction, room), "bad"))

@@ -55,7 +55,7 @@ class EachHead(LabPane):
         count = len(answers) - 1
         total = len(self.view.model.heads)
         status = more(shown, len(answers)) or (f"the {count} of {total} that have a strip" if count < total else "")
-        legend = [Span("the same", "dim"), Span(" "), Span("changed", "mark")]
+        legend = [Span("as with all on, ", "dim"), Span("changed", "mark")]
         return Picture(TITLE, rows, status, self._finding, legend)
 
     def _block(self, head: Head | None, answer: Answer, is_chosen: bool, width: int, height: int) -> list[Row]:

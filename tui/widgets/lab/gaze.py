@@ -70,7 +70,10 @@ class Gaze(HeadRows):
     def _finding(self) -> str:
         head = self.view.choices.head
         target = self.view.looks_at(head, self.view.position)
-        return f"{head} looks most at {self.target_name(target[0])}, with {target[1]:.0%}." if target else ""
+        if not target:
+            return ""
+        most = f"{head} looks most at {self.target_name(target[0])}, with {target[1]:.0%}."
+        return f"{most} {self.first_token_remark()}".strip()
 
     def explanation(self) -> str:
         if not self._finding:

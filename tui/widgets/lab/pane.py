@@ -107,6 +107,14 @@ class LabPane(Pane):
         is_sink = position == 0 and self.view.model.is_pretrained
         return "the first token" if is_sink else quoted(self.view.label(position))
 
+    def first_token_remark(self) -> str:
+        """Where it is left out of "looks most at", and yet gets most."""
+        view = self.view
+        row = view.weights(view.choices.head, view.position)
+        if row is None or not view.focus.skips_first or len(row) < 2 or row.argmax():
+            return ""
+        return f"That leaves out the first token, which gets {row[0]:.0%}."
+
     def in_context(self, position: int, width: int, ink: str) -> Row:
         """A token among its neighbours, so that one can tell which 't' is meant."""
         view = self.view

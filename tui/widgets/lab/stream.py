@@ -137,7 +137,8 @@ class Stream(LabPane):
 
     @property
     def _largest_kl(self) -> float:
-        return min(max(float(self.view.diff.kl.max()), 0.01), 10) if self.view.diff else 1
+        diff, places = self.view.diff, self.view.largest_changes
+        return min(max(float(diff.kl[places[0] - 1]), 0.01), 10) if diff and places else 1
 
     @property
     def _full_bits(self) -> float:
@@ -157,7 +158,7 @@ class Stream(LabPane):
             self._colouring, ("same", f"KL {self._largest_kl:.2g}")
         )
         scale = [Span(words[0]), Span("→", doubt(0.4)), Span(words[1], doubt(0.9))]
-        return [*scale, Span(" "), *target] if target else scale, scale
+        return [*scale, Span(", ", "dim"), *target] if target else scale, scale
 
     # Words
 
@@ -210,7 +211,8 @@ class Stream(LabPane):
             return f"{brief}, and {other} from the other; KL {nats:.2f}.", f"{brief}, other {other}."
         if view.scores and view.in_prompt:
             brief += f", rank {view.scores.rank[view.position - 1]:,}"
-        return f"{brief}, entropy {view.step.odds.bits:.1f} bits.", f"{brief}."
+        whole = f"{brief}, entropy {view.step.odds.bits:.1f} bits"
+        return f"{whole}.", whole, f"{brief}."
 
     def explanation(self) -> str:
         view = self.view

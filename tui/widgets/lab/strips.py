@@ -86,7 +86,9 @@ class Strips(HeadRows):
             *upper, lowest = self.strip(head, columns, fractions, (height - 1) // len(heads))
             rows += [*upper, [*fit(lowest, width - aside), *self._aside(head, aside)]]
         most = "100%" if self._measure.ceiling(view.position) == 1 else "most possible"
-        return Picture(title, rows, readout=self._readout(), legend=column_legend("0", most, heat))
+        is_unsaid = view.focus.skips_first and "first token" not in title
+        status = "the first token is left out" if is_unsaid and len(title) + 32 < width else ""
+        return Picture(title, rows, status, self._readout(), legend=column_legend("0", most, heat))
 
     def _heading(self, columns: list[Column], width: int) -> Row:
         view = self.view
@@ -132,7 +134,7 @@ class Strips(HeadRows):
             f"To choose each {view.model.unit}, every attention head shares out 100% of its attention over the text "
             f"so far. {head} means layer {head.layer}, head {head.number}. A column's height is {meaning}. "
             f"{self._readout()[0]} It looked most at {self.target_name(target[0])}, with {target[1]:.0%}: that one "
-            "is marked blue in the text."
+            f"is marked blue in the text. {self.first_token_remark()}"
         )
 
     def report(self) -> Report:

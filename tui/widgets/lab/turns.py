@@ -159,17 +159,22 @@ class Turns(LabPane):
     def report(self) -> Report | None:
         view = self.view
         shares = [(turn, self._shares(turn)) for turn in view.turns]
-        rows = [
-            {"turn": turn.name, "text": self._text(turn), "tokens": len(turn.positions)}
-            | {"mean_share": float(own.mean()), f"{view.choices.head} share": float(own[view.choices.head])}
+        rows: list[dict[str, object]] = [
+            {"turn": turn.name, "text": self._text(turn), "tokens": len(turn.positions)} | self._figures_of(own)
             for turn, own in shares
             if own is not None
         ]
         if not rows:
             return None
+        for name, own in self._rest().items():
+            rows.append(dict.fromkeys(rows[0]) | {"turn": name, **self._figures_of(own)})
         title = f"Attention on each turn, at {self.token_name}"
         finding = f"{self._answers()} {self._finding()}"
         return Report.on(view.run.experiment, title, finding, rows, attention_command(view.run))
+
+    def _figures_of(self, shares: Floats) -> dict[str, float]:
+        head = self.view.choices.head
+        return {"mean_share": float(shares.mean()), f"{head} share": float(shares[head])}
 
     def _answers(self) -> str:
         """With the answer before, if only the hidden turns were others."""

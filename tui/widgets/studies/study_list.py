@@ -45,7 +45,10 @@ class StudyList(Pane):
         return self._options
 
     def _legend_rows(self, width: int) -> list[Row]:
-        return wrap(STUDIES[self._studies.name].legend, width, "dim")
+        """It is shown whole, or left to `d`."""
+        rows = wrap(STUDIES[self._studies.name].legend, width, "dim")
+        used = sum(label.plain.count("\n") + 1 for label in self._labels) + 1
+        return rows if used + len(rows) <= self.size.height else []
 
     def _label(self, name: str) -> Text:
         study, width = STUDIES[name], self.size.width
