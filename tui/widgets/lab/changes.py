@@ -5,7 +5,7 @@ from functools import partial
 
 from ...bindings import pane_bindings
 from ...drawing.marks import spaced_bar
-from ...drawing.picture import Picture, more
+from ...drawing.picture import Picture
 from ...drawing.rows import Row, Span, choice, clamp, window, wrap
 from ...reports.commands import diff_command
 from ...reports.report import Report
@@ -43,16 +43,18 @@ class Changes(LabPane):
         is_followed = self.is_chosen and view.position in places
         shown = window(len(places), height - 1, places.index(view.position) if is_followed else 0)
         names = clamp(width - FIGURES_WIDTH, 4, 12)
-        rows = [[Span(f"{'':{names}}{'other':>7}{'model':>7}{'KL':>7}", "dim")]]
+        above = f"↑ {shown.start} larger" if shown.start else ""
+        rows = [[Span(f"{above[:names]:{names}}{'other':>7}{'model':>7}{'KL':>7}", "dim")]]
         for at in places[shown.start : shown.stop]:
             row = self._line(at, places[0], names, width - names - FIGURES_WIDTH - 1)
             rows.append(choice(row, width, at == view.position, partial(self.lab.go_to, at)))
         mean = f"mean KL {view.diff.mean_kl:.3g}"
         same = f"{view.diff.same_top:.0%}"
-        both = f"{mean}, on the answer {view.diff.kl[view.start - 1 :].mean():.3g}"
-        readout = f"{both} · same leader at {same}", both, f"{mean} · {same} same"
+        of_answer = f"{view.diff.kl[view.start - 1 :].mean():.3g}"
+        both = f"{mean}, on the answer {of_answer}"
+        readout = f"{both} · same leader at {same}", both, f"{mean}, answer {of_answer}"
         title = "Largest changes in the answer" if view.turns else "Largest changes"
-        return Picture(title, rows, more(shown, len(places))[:1], readout)
+        return Picture(title, rows, readout=readout)
 
     def _line(self, position: int, largest: int, names: int, room: int) -> Row:
         diff = self.view.diff

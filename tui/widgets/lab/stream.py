@@ -212,7 +212,7 @@ class Stream(LabPane):
         if view.scores and view.in_prompt:
             brief += f", rank {view.scores.rank[view.position - 1]:,}"
         whole = f"{brief}, entropy {view.step.odds.bits:.1f} bits"
-        return f"{whole}.", whole, f"{brief}."
+        return f"{whole}.", whole, whole.replace(" had ", " "), f"{brief}."
 
     def explanation(self) -> str:
         view = self.view
