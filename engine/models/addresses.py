@@ -107,10 +107,10 @@ def resolve(name: str, in_working_folder: bool = True) -> Address:
         return Address(SHORT_HUB_NAMES[base], step)
     if may_be_own and _exists(own):
         return Address(str(own.absolute()), step)
-    if of_lesson := lesson_models().get(base):
-        return Address(str(of_lesson.resolve()), step)
     if stored := _in_a_store(base):
         return Address(stored, step)
+    if of_lesson := lesson_models().get(base):
+        return Address(str(of_lesson.resolve()), step)
     repository, colon, tag = base.removeprefix("hf.co/").partition(":")
     if colon and "/" in repository and HUB_NAME.fullmatch(repository) and HUB_NAME.fullmatch(tag):
         return Address(f"{repository}:{tag}", step)

@@ -77,7 +77,7 @@ SCREENS = {
     "Sampler, the Lab's step": ("]l", "the Lab's step"),
     "Inside": ("I", "pushes"),
     "Trace, the last word changed": ("[[[l\x7fx\r", "13 of 9"),
-    "Branches": ("[[", "depth"),
+    "Branches": ("[[", "floor 0"),
 }
 
 

@@ -83,10 +83,22 @@ class Forks(Pane):
         tree = self._tree
         rivals = [node for node in tree.children[own[0].ids[:-1]] if node is not own[0]]
         rows = self._block(own, width, max(round(tree.odds(own[0]) * height), 1), is_own=True)
+        thin, rest = [], 1 - tree.odds(own[0])
         for rival in rivals:
             if tall := min(round(tree.odds(rival) * height), height - len(rows)):
                 rows = self._block(self._going_on(rival, width), width, tall, is_own=False) + rows
-        return [fit(row, width) for row in exactly([], height - len(rows)) + rows]
+                rest -= tree.odds(rival)
+            else:
+                thin.append(rival)
+        return [fit(row, width) for row in self._rest(thin, rest, width, height - len(rows)) + rows]
+
+    def _rest(self, thin: list[Node], share: float, width: int, height: int) -> list[Row]:
+        """All that is too thin for a row, or below the floor: its share, and the likeliest of it by name."""
+        lines = [f" {self._text_of(node)} {self._tree.odds(node):.0%}" for node in thin[:height]]
+        if share >= 0.005:
+            lines.insert(0, f"rest {share:.0%}")
+        rows = exactly([[Span(line, "dim")] for line in lines], height)
+        return [fit([Span("┊", "line"), *row], width - 1) for row in rows]
 
     def _block(self, stretch: Stretch, width: int, height: int, is_own: bool) -> list[Row]:
         fork = stretch[0]
@@ -141,5 +153,5 @@ class Forks(Pane):
         return (
             "The chosen branch runs along the bottom. Each column is a fork in it, where the draw had a real choice. "
             "A block is as high as its chance there, and holds the text up to the next fork. Above it are the other "
-            f"choices; a gap stands for those that are too thin to show.{sought} {self._finding()[0]}"
+            f"choices. Those too thin for a block are listed at the top.{sought} {self._finding()[0]}"
         )
