@@ -152,3 +152,17 @@ async def test_in_a_conversation_the_largest_changes_are_those_of_the_answer():
         for _ in range(4):
             await user.press("j")
             assert "of the 3 largest" in user.screen and not user.lab.view.in_prompt
+
+
+async def test_the_chosen_token_stays_in_view_along_a_branch_with_more_forks_than_fit():
+    async with using("bigram", "--temperature", 0.3, size=(72, 20)) as user:
+        await user.press("@Branches + + +")
+        branches = user.workbench.branches
+        assert len(branches.path[-1].text) + 2 * len(branches.path) > 72
+        for node in branches.path:
+            assert branches.node == node
+            word = user.session.model.label(node.ids[-1]).strip()
+            assert len(re.findall(rf"cursor at \S+ ·?{word}\n", user.marked_screen)) == 2, (
+                "in the list and in its block"
+            )
+            await user.press("right")
