@@ -125,15 +125,18 @@ def chance_text(chance: "Chance") -> str:
     return least if least == most else f"{least[:-1]}-{most}"
 
 
-def outcome_of(model: Model, tree: "Tree") -> str:
+def outcome_of(model: Model, tree: "Tree", is_brief: bool = False) -> str:
     if tree.contains is None:
         return ""
-    whole = f"The chance of {quoted(tree.contains)} is {chance_text(tree.chances[()])}."
+    whole = f"The chance of {quoted(tree.contains)} is {chance_text(tree.chances[()])}"
     if not (node := tree.decisive):
-        return whole
+        return f"{whole}."
     before, after = (chance_text(tree.chances[ids]) for ids in (node.ids[:-1], node.ids))
     token = quoted(model.label(node.ids[-1]))
-    return f"{whole} Drawing {token} at step {len(node.ids) - 1} takes it from {before} to {after}."
+    place = f"{token} at step {len(node.ids) - 1}"
+    if is_brief:
+        return f"{whole}; after {place}, {after}."
+    return f"{whole}. Drawing {place} takes it from {before} to {after}."
 
 
 def diff_summary(diff: "Diff") -> str:

@@ -1,5 +1,6 @@
 """Two models read the same text: where do their predictions part?"""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,11 @@ from .scoring import ROWS_AT_ONCE, check_scorable, kl, logits_along, perplexity
 MAX_CHARACTERS = 2_000_000
 USUAL_WINDOW = 1024
 WINDOW = Knob("window", "window", 4, 8192, (), "read a long text in pieces of so many tokens", whole=True)
+
+
+def finite(value: float) -> float | None:
+    """A model that counts words gives some tokens no chance at all, and JSON has no infinity."""
+    return float(value) if math.isfinite(value) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +62,11 @@ class Diff:
     @property
     def perplexity_other(self) -> float:
         return perplexity(self.log_p_other)
+
+    def figures(self) -> list[dict[str, float | None]]:
+        """For JSON and tables, an entry for each position. The first has no figures, and an infinite KL is None."""
+        known = zip(self.p.tolist(), self.p_other.tolist(), map(finite, self.kl.tolist()), strict=True)
+        return [{"p": p, "p_other": p_other, "kl": nats} for p, p_other, nats in [(None, None, None), *known]]
 
     def largest(self, count: int) -> list[int]:
         """The positions of the tokens whose predictions differ most."""

@@ -3,7 +3,7 @@
 import math
 from argparse import Namespace
 
-from ...engine.analysis.diffing import Diff, check_same_vocabulary, diffing, text_to_diff
+from ...engine.analysis.diffing import Diff, check_same_vocabulary, diffing, finite, text_to_diff
 from ...engine.errors import LabError
 from ...engine.generation.experiment import Experiment
 from ...engine.models.model import Model
@@ -13,11 +13,6 @@ from .experiments import model_from, plain_settings, required_fields
 from .output import meter, print_json, print_table, remark, wait_for
 
 CONTEXT_WIDTH = 32
-
-
-def _finite(value: float) -> float | None:
-    """A model that counts words gives some tokens no chance at all."""
-    return float(value) if math.isfinite(value) else None
 
 
 def _print(model: Model, result: Diff, top: int) -> None:
@@ -48,16 +43,12 @@ def diff(args: Namespace) -> None:
     if not args.json:
         _print(model, result, args.top)
         return
-    figures = [
-        (None, None, None),
-        *zip(result.p.tolist(), result.p_other.tolist(), map(_finite, result.kl), strict=True),
-    ]
     tokens = [
-        {"id": token, "text": label, "p": p, "p_other": p_other, "kl": kl}
-        for token, label, (p, p_other, kl) in zip(ids, result.tokens, figures, strict=True)
+        {"id": token, "text": label, **figures}
+        for token, label, figures in zip(ids, result.tokens, result.figures(), strict=True)
     ]
     summary = {
-        name: _finite(getattr(result, name)) for name in ("mean_kl", "same_top", "perplexity", "perplexity_other")
+        name: finite(getattr(result, name)) for name in ("mean_kl", "same_top", "perplexity", "perplexity_other")
     }
     asked = {"model": model.name, "other": other.name, "prompt": text, "settings": plain_settings(fields)}
     print_json({**asked, "window": result.window, **summary, "tokens": tokens})

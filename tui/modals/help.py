@@ -30,13 +30,8 @@ def _keys(screen: str, about: str, width: int) -> list[Row]:
             shortest.append([])
     height = max(map(len, columns)) - 1
     table = beside(*([fit(row, size) for row in exactly(column, height)] for column in columns))
-    return [
-        *wrap(
-            f"{about} d describes the focused pane, ] goes to the next screen, and L starts a lesson.", width, "soft"
-        ),
-        [],
-        *table,
-    ]
+    opening = f"{about} d describes the focused pane, ] goes to the next screen, and L starts a lesson."
+    return [*wrap(opening, width, "soft"), [], *table]
 
 
 def glossary_dialog(terms: list[str] | None = None) -> Reader:

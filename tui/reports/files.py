@@ -4,7 +4,7 @@ import io
 import json
 from typing import TYPE_CHECKING
 
-from jinja2 import Environment
+from jinja2 import Environment, FileSystemLoader
 from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.terminal_theme import DIMMED_MONOKAI
@@ -52,8 +52,8 @@ def as_json(report: Report) -> str:
         data = run.to_dict(top=10, attention=size <= MAX_ATTENTION_VALUES or heads)
         if other := report.run.other:
             data["other"] = other.name
-            for step, row in zip(data["steps"], report.rows, strict=False):
-                step |= {name: row[name] for name in ("p_other", "kl") if name in row}
+            for step, figures in zip(data["steps"], report.run.other_figures(), strict=True):
+                step |= figures
     else:
         data = {field: getattr(report, field) for field in ("title", "model", "prompt", "edits", "rows")}
     data |= {"finding": report.finding, "command": report.command.text(public=True)}
@@ -63,17 +63,20 @@ def as_json(report: Report) -> str:
 def as_html(report: Report, frame: Frame) -> str:
     if report.run:
         return run_page(report, report.run)
-    return _page("report.html", report=report, command=report.command.text(public=True), picture=as_svg(frame))
+    command = report.command.text(public=True)
+    return _page("report.html", title=report.title, report=report, command=command, picture=as_svg(frame))
 
 
 def lesson_page(transcript: "Transcript") -> str:
-    return _page("lesson.html", lesson=transcript.lesson, steps=sorted(transcript.steps.items()), as_svg=as_svg)
+    lesson = transcript.lesson
+    steps = sorted(transcript.steps.items())
+    return _page("lesson.html", title=lesson.title, lesson=lesson, steps=steps, as_svg=as_svg)
 
 
 def _page(template: str, **values: object) -> str:
-    environment = Environment(autoescape=True)
+    environment = Environment(loader=FileSystemLoader(ASSETS), autoescape=True)
     environment.filters |= {"visible": visible_lines, "figure": _figure}
-    return environment.from_string((ASSETS / template).read_text("utf-8")).render(values)
+    return environment.get_template(template).render(values)
 
 
 def _figure(value: object) -> str:

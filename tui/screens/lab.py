@@ -1,6 +1,5 @@
 """The Lab: one run, and every pane that follows its cursor."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,7 +8,6 @@ from textual.containers import Container
 from textual.timer import Timer
 from textual.widget import Widget
 
-from ...engine.analysis.attention import MEASURES
 from ...engine.models.characters import CharacterModel
 from ...engine.models.transformer_model import needs_transformer
 from ..bindings import screen_bindings
@@ -18,7 +16,7 @@ from ..reports.report import Report
 from ..state.compute import FRAME_SECONDS
 from ..state.conversation import needs_template
 from ..state.lab import landmarks
-from ..state.lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, MAPS
+from ..state.lab_view import DIVERGENCE, FEW_HEADS, NAMED_CHOICES
 from ..state.session import patience_with
 from ..state.workbench import Workbench
 from ..text import clip
@@ -247,8 +245,9 @@ class LabScreen(ExperimentTab):
         self.chosen = self.main if self.chosen == pane else pane
 
     def action_cycle(self, field: str) -> None:
-        colourings = (*COLOURINGS, DIVERGENCE) if self.session.inquiry.beside else COLOURINGS
-        options = {"colour": colourings, "measure": tuple(MEASURES), "map": MAPS}[field]
+        options = NAMED_CHOICES[field]
+        if field == "colour" and self.session.inquiry.beside:
+            options = (*options, DIVERGENCE)
         if field != "colour":
             needs_transformer(self.session.model, "heads")
         setattr(self.lab.choices, field, following(options, getattr(self.lab.choices, field)))
@@ -297,9 +296,7 @@ class LabScreen(ExperimentTab):
         ]
         finding = f"It wrote: {clip(run.text.strip(), 200)} {unlearnt_remark(run)}".strip()
         if view.other and (diff := view.diff):
-            for at, row in enumerate(rows, view.start - 1):
-                row["p_other"] = float(diff.p_other[at])
-                row["kl"] = float(diff.kl[at]) if math.isfinite(diff.kl[at]) else None
+            rows = [row | figures for row, figures in zip(rows, view.other_figures(), strict=True)]
             finding += f" Beside {view.other.name}: {diff_summary(diff)}"
         return Report.on(run.experiment, "the run", finding, rows, self.command(), view)
 

@@ -3,17 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...engine.analysis.attention import MEASURES
 from ...engine.generation.run import Run
 from ...engine.models.prediction import shared_length
 from ...engine.transformer.config import Head
 from .beside import Beside
 from .edits import EditList
 from .lab_lookups import MOST_ROWS, Lookups
-from .lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, MAPS, Choices, View
+from .lab_view import COLOURINGS, DIVERGENCE, FEW_HEADS, NAMED_CHOICES, Choices, View
 from .session import Session
-
-NAMED_CHOICES = {"colour": COLOURINGS, "measure": tuple(MEASURES), "map": MAPS}
 
 
 class Lab:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ...engine.analysis.attention import looks_at
+from ...engine.analysis.attention import MEASURES, looks_at
 from ...engine.analysis.closeups import AttentionRows, Baseline
 from ...engine.analysis.residual import LensRow
 from ...engine.analysis.scoring import Scores
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 COLOURINGS = ("probability", "entropy", "attention", "nothing")
 DIVERGENCE = "divergence"  # a further colouring, with a second model
 MAPS = ("share", "ablation", "direct", "induction", "previous")
+NAMED_CHOICES: dict[str, tuple[str, ...]] = {"colour": COLOURINGS, "measure": tuple(MEASURES), "map": MAPS}
 FEW_HEADS = 4
 
 
@@ -127,6 +128,11 @@ class View:
         """Positions, by how far the second model's odds differ. In a conversation only the answer's count."""
         places = self.diff.largest(len(self.diff.kl)) if self.diff else []
         return [position for position in places if position >= self.start] if self.turns else places
+
+    def other_figures(self) -> list[dict[str, float | None]]:
+        """What the second model makes of each step of the answer. Empty until it has read the text."""
+        figures = self.diff.figures()[self.start :] if self.diff else []
+        return [{"p_other": each["p_other"], "kl": each["kl"]} for each in figures]
 
     def label(self, position: int) -> str:
         return self.model.label(self.tokens[position])

@@ -162,6 +162,15 @@ async def test_a_lesson_is_saved_with_the_figures_from_before_and_after_each_ste
     assert "The &lt;i&gt;end." in rest and "<b>Heat" not in page
 
 
+async def test_the_runs_json_holds_the_second_model_when_the_strips_have_the_focus():
+    async with using("--beside", "tiny@100") as user:
+        await user.press("shift+tab")
+        assert user.focus == "strips"
+        await export(user, "JSON")
+        expected = user.lab.view.diff.kl[-len(user.text) :].tolist()
+    assert [step["kl"] for step in json.loads(Path("llmlab.json").read_text())["steps"]] == expected
+
+
 async def test_the_runs_figures_hold_the_second_model_too():
     async with using("--beside", "tiny@100") as user:
         for kind in ("CSV", "JSON"):

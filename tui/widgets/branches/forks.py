@@ -132,17 +132,10 @@ class Forks(Pane):
         return Picture(TITLE, beside(axis, *stacks), legend, self._finding())
 
     def _finding(self) -> tuple[str, ...]:
-        if outcome := outcome_of(self.branches.session.model, self._tree):
-            return outcome, self._brief_outcome()
+        model = self.branches.session.model
+        if outcome := outcome_of(model, self._tree):
+            return outcome, outcome_of(model, self._tree, is_brief=True)
         return (f"The whole branch has {percent(self.branches.path[-1].p)}. Enter opens it in the Lab.",)
-
-    def _brief_outcome(self) -> str:
-        tree = self._tree
-        whole = f"The chance of {quoted(str(tree.contains))} is {chance_text(tree.chances[()])}"
-        if not (node := tree.decisive):
-            return f"{whole}."
-        token = quoted(self.branches.session.model.label(node.ids[-1]))
-        return f"{whole}; after {token} at step {len(node.ids) - 1}, {chance_text(tree.chances[node.ids])}."
 
     def explanation(self) -> str:
         if not (self.branches.tree and self.branches.node):

@@ -83,11 +83,10 @@ class Changes(LabPane):
         view, diff = self.view, self.view.diff
         if not (diff and view.other):
             return None
-        figures = zip(diff.p.tolist(), diff.p_other.tolist(), diff.kl.tolist(), strict=True)
         rows = [
-            {"position": at, "id": diff.ids[at], "text": diff.tokens[at], "p": p, "p_other": p_other}
-            | {"kl": kl if math.isfinite(kl) else None}
-            for at, (p, p_other, kl) in enumerate(figures, 1)
+            {"position": at, "id": diff.ids[at], "text": diff.tokens[at], **figures}
+            for at, figures in enumerate(diff.figures())
+            if at
         ]
         title = f"{view.model.name} beside {view.other.name}"
         return Report.on(view.run.experiment, title, diff_summary(diff), rows, diff_command(view.run, view.other))

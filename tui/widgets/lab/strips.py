@@ -86,8 +86,8 @@ class Strips(HeadRows):
             *upper, lowest = self.strip(head, columns, fractions, (height - 1) // len(heads))
             rows += [*upper, [*fit(lowest, width - aside), *self._aside(head, aside)]]
         most = "100%" if self._measure.ceiling(view.position) == 1 else "most possible"
-        is_unsaid = view.focus.skips_first and "first token" not in title
-        status = "the first token is left out" if is_unsaid and len(title) + 32 < width else ""
+        title_says_it = view.choices.measure == "share" and view.focus == view.foci[1]
+        status = ("the first token is left out", "") if view.focus.skips_first and not title_says_it else ()
         return Picture(title, rows, status, self._readout(), legend=column_legend("0", most, heat))
 
     def _heading(self, columns: list[Column], width: int) -> Row:
