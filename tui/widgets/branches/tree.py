@@ -142,8 +142,9 @@ class TreePane(Pane):
         if not (tree and branches.is_finished):
             return None
         rows = [
-            {"ids": " ".join(map(str, node.ids)), "text": node.text, "p": node.p, "stop": node.stop}
+            {"p": node.p, "text": node.text, "stop": node.stop}
             | (tree.chances[node.ids]._asdict() if tree.chances else {})
+            | {"ids": " ".join(map(str, node.ids))}
             for node in tree.nodes
         ]
         outcome = outcome_of(branches.session.model, tree)
